@@ -1,0 +1,26 @@
+"""Could these few objects come from the same source as those known ones?"""
+
+from importlib import import_module
+from typing import Any
+
+__version__ = "0.1.0"
+
+# Names load on first use, so that `atypicality --help` does not wait for NumPy.
+_HOMES = {
+    "InputError": "errors",
+    "Sample": "sample.sample",
+    "ScoreMatrix": "sample.score_matrix",
+    "read": "files",
+}
+__all__ = sorted(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    globals()[name] = getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+    return globals()[name]
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,3 @@
+from atypicality.cli.main import main
+
+main()

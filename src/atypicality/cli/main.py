@@ -1,0 +1,59 @@
+"""The entry point: the table of commands, and what every failure looks like."""
+
+import os
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+from cyclopts import App, CycloptsError, Parameter
+
+from atypicality import __version__, progress
+from atypicality.errors import InputError
+from atypicality.text import printable
+
+COMMANDS = {
+    "compare": "Could the questioned objects come from the source of the known ones?",
+    "screen": "Test each object against all the others.",
+    "validate": "Measure every method's error rates on a table of many sources.",
+    "detect": "Flag new objects that are unlike the training objects.",
+    "plan": "How many objects to measure, or the smallest difference a design can find.",
+    "study": "Rerun the dissertation's tables and figures.",
+    "verify": "Rerun a report from its inputs and say whether anything changed.",
+}
+
+
+def application() -> App:
+    app = App(
+        name="atypicality",
+        help="Could these few objects come from the same source as those known ones?",
+        version=__version__,
+        default_parameter=Parameter(negative=()),
+        help_format="plaintext",
+        result_action="return_value",
+    )
+    for name, summary in COMMANDS.items():
+        app.command(f"atypicality.cli.{name}:{name}", name=name, help=summary)
+    return app
+
+
+def run(arguments: Sequence[str]) -> int:
+    """Run one command and give its exit status."""
+    try:
+        with progress.shown():
+            status = application()(
+                list(arguments), exit_on_error=False, print_error=False, verbose=False, help_on_error=False
+            )
+    except (InputError, CycloptsError) as error:
+        print(*map(printable, f"atypicality: {error}".split("\n")), sep="\n", file=sys.stderr)
+        return 2
+    return status or 0
+
+
+def main() -> NoReturn:
+    try:
+        status = run(sys.argv[1:])
+        sys.stdout.flush()
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        status = 141
+    sys.exit(status)

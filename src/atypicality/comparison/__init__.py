@@ -1,0 +1,1 @@
+"""Comparing and screening objects: the result and its conclusion."""

@@ -1,0 +1,1 @@
+"""Novelty detectors whose p-values hold their false-alarm rate."""

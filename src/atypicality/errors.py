@@ -1,0 +1,17 @@
+"""The one error that users are meant to see."""
+
+from collections.abc import Collection
+
+
+class InputError(ValueError):
+    """Input that cannot be used. The message names the place, the cause and the way out."""
+
+
+def check_choice(name: str, value: object, choices: Collection[str]) -> None:
+    if not isinstance(value, str) or value not in choices:
+        raise InputError(f"{name} must be one of {', '.join(choices)}; got {value!r}.")
+
+
+def check_probability(name: str, value: float) -> None:
+    if not 0 < value < 1:
+        raise InputError(f"{name} must lie between 0 and 1, such as 0.05 for 5%; got {value!r}.")

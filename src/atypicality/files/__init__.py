@@ -1,0 +1,1 @@
+"""Tables, spectra and score matrices, read into samples."""

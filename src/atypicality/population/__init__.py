@@ -1,0 +1,1 @@
+"""Background sources: splits, covariance, calibration and the likelihood ratio."""

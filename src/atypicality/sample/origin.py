@@ -1,0 +1,18 @@
+"""Where data came from, and how it was understood."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class InputFile:
+    path: str
+    sha256: str
+
+
+@dataclass(frozen=True)
+class Origin:
+    name: str
+    """What messages call the data: a file's name, or a phrase such as 'known objects'."""
+    files: tuple[InputFile, ...] = ()
+    notes: tuple[str, ...] = ()
+    """Sentences that say what was taken as what, for the result and the report."""

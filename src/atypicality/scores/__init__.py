@@ -1,0 +1,1 @@
+"""Transforms, and objects to pairwise scores."""

@@ -1,0 +1,1 @@
+"""The dissertation's tables and figures, and the planning of a study."""

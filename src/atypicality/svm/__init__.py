@@ -1,0 +1,1 @@
+"""Kernels, the solver and the soft-margin classifier."""

@@ -1,0 +1,1 @@
+"""Error rates and likelihood-ratio checks on a population."""
