@@ -16,3 +16,6 @@ class Origin:
     files: tuple[InputFile, ...] = ()
     notes: tuple[str, ...] = ()
     """Sentences that say what was taken as what, for the result and the report."""
+
+    def noting(self, *notes: str) -> "Origin":
+        return Origin(self.name, self.files, tuple(dict.fromkeys(self.notes + notes)))

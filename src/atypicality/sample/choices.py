@@ -1,0 +1,41 @@
+"""What the user has said about a table's columns and its incomplete cells."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from atypicality.errors import InputError, check_choice
+from atypicality.sample.names import key
+
+MISSING = ("refuse", "drop-columns", "drop-rows")
+BELOW_LIMIT = {"half": 0.5, "limit": 1.0, "zero": 0.0}
+
+
+@dataclass(frozen=True)
+class Choices:
+    columns: tuple[str, ...] = ()
+    ignore: tuple[str, ...] = ()
+    object: tuple[str, ...] = ()
+    source: str | Sequence[str] | None = None
+    """A column's name, or a label for each row."""
+    group: str | None = None
+    """The column that tells known rows from questioned ones."""
+    members: tuple[str, ...] = ()
+    """The values of `group` whose rows are wanted."""
+    missing: str = "refuse"
+    below_limit: str | None = None
+
+    def __post_init__(self) -> None:
+        check_choice("missing", self.missing, MISSING)
+        if self.below_limit is not None:
+            check_choice("below_limit", self.below_limit, BELOW_LIMIT)
+        measured = set(map(key, self.columns))
+        for name in self.labels:
+            if key(name) in measured:
+                raise InputError(
+                    f"Column {name} cannot be both a measurement and a label. Take it off --columns."
+                )
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        """The columns that the user has named as labels."""
+        return self.object + tuple(name for name in (self.source, self.group) if isinstance(name, str))

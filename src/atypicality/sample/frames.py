@@ -1,0 +1,78 @@
+"""pandas and polars frames as tables, without importing either."""
+
+from typing import Any
+
+import numpy as np
+
+from atypicality.arrays import FloatArray
+from atypicality.sample.names import Prefixed
+from atypicality.sample.numerals import number
+from atypicality.sample.origin import Origin
+from atypicality.sample.table import Table, tidy
+
+INDEX = "index"
+
+
+def is_frame(data: Any) -> bool:
+    return hasattr(data, "columns") and hasattr(data, "dtypes")
+
+
+def table_from_frame(frame: Any, name: str) -> Table:
+    is_pandas = hasattr(frame, "iloc")
+    header = [_heading(column) for column in frame.columns]
+    named = header != [str(column) for column in range(len(header))] or isinstance(
+        frame.columns[0] if header else "", str
+    )
+    kinds = [_kind(dtype) for dtype in frame.dtypes]
+    numeric = [column for column, kind in enumerate(kinds) if kind == "number"]
+    if is_pandas:
+        block = frame.iloc[:, numeric].to_numpy(dtype=float, na_value=np.nan)
+        others = {column: frame.iloc[:, column] for column, kind in enumerate(kinds) if kind != "number"}
+        places = Prefixed(f"{name}, index ", frame.index.to_numpy())
+    else:
+        block = frame[:, numeric].to_numpy() if numeric else np.empty((len(frame), 0))
+        others = {column: frame[:, column] for column, kind in enumerate(kinds) if kind != "number"}
+        places = Prefixed(f"{name}, row ", range(1, len(frame) + 1))
+    for title, level in _index_levels(frame) if is_pandas else ():
+        if title not in header:
+            others[len(header)] = level
+            header.append(title)
+            kinds.append("label")
+    numbers = np.full((len(frame), len(header)), np.nan)
+    numbers[:, numeric] = block
+    texts = {column: _cells(series) for column, series in others.items()}
+    for column, cells in texts.items():
+        numbers[:, column] = _numbers(cells)
+    labels = frozenset(column for column, kind in enumerate(kinds) if kind == "label")
+    return Table(header, numbers, texts, places, Origin(name), named, known_labels=labels)
+
+
+def _heading(column: Any) -> str:
+    return tidy(" ".join(map(str, column)) if isinstance(column, tuple) else str(column))
+
+
+def _kind(dtype: Any) -> str:
+    name = str(dtype).lower()
+    if name.startswith(("int", "uint", "float", "double", "decimal")) and not name.startswith("interval"):
+        return "number"
+    return "label" if name.startswith(("categor", "enum", "date", "time", "period", "bool")) else "text"
+
+
+def _index_levels(frame: Any) -> list[tuple[str, Any]]:
+    """The levels of a pandas index that say more than a row's position."""
+    levels = [frame.index.get_level_values(level) for level in range(frame.index.nlevels)]
+    return [
+        (f"{INDEX} {depth}".removesuffix(" 0") if level.name is None else _heading(level.name), level)
+        for depth, level in enumerate(levels)
+        if level.name is not None or _kind(level.dtype) != "number"
+    ]
+
+
+def _cells(series: Any) -> list[str]:
+    return ["" if cell in ("None", "nan", "<NA>", "NaT") else cell for cell in map(str, series.to_list())]
+
+
+def _numbers(cells: list[str]) -> FloatArray:
+    # Text such as '1,234' stays unread, because a frame does not say which mark is the decimal one.
+    values = {cell: np.nan if "," in cell else number(cell) for cell in set(cells)}
+    return np.array([values[cell] for cell in cells], dtype=float)

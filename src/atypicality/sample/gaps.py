@@ -1,0 +1,122 @@
+"""Cells of measurements that are not numbers: mistyped, missing, or below the limit of detection."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from atypicality.arrays import IntArray
+from atypicality.errors import InputError
+from atypicality.sample.choices import BELOW_LIMIT, Choices
+from atypicality.sample.names import quoted
+from atypicality.sample.numerals import is_below_limit, is_missing, is_number, stated_limit
+from atypicality.sample.table import Table
+from atypicality.text import counted, listed
+
+_REPLACED_BY = {"half": "half the stated limit", "limit": "the stated limit", "zero": "zero"}
+
+
+def settle_gaps(
+    table: Table, columns: list[int], choices: Choices
+) -> tuple[Table, list[int], IntArray | None]:
+    """The table with only finite numbers in `columns`, the columns that remain, and the rows if any went."""
+    complete = np.isfinite(table.numbers).all(axis=0)
+    faulty = [column for column in columns if not complete[column]]
+    if not faulty:
+        return table, columns, None
+    table = _substitute(table, faulty, choices.below_limit)
+    gaps = ~np.isfinite(table.numbers[:, faulty])
+    if not gaps.any():
+        return table, columns, None
+    lacking = [column for column, any_gap in zip(faulty, gaps.any(axis=0), strict=True) if any_gap]
+    rows = np.flatnonzero(gaps.any(axis=1))
+    if choices.missing == "refuse":
+        raise InputError(_refusal(table, lacking, rows, int(gaps.sum())))
+    if choices.missing == "drop-columns":
+        kept = sorted(set(columns) - set(lacking))
+        if not kept:
+            raise InputError(
+                f"{table.origin.name}: every measurement lacks a value. Try --missing drop-rows."
+            )
+        note = (
+            f"Left out for lacking values (--missing drop-columns): {listed(map(table.title, lacking), 30)}."
+        )
+        return table.noting(note), kept, None
+    if len(rows) == len(table):
+        raise InputError(f"{table.origin.name}: every row lacks a value. Try --missing drop-columns.")
+    where = listed((table.places[row].removeprefix(f"{table.origin.name}, ") for row in rows), 30)
+    whole = np.flatnonzero(~gaps.any(axis=1))
+    note = f"{counted(len(rows), 'row')} left out for lacking values (--missing drop-rows): {where}."
+    return table.take(whole).noting(note), columns, whole
+
+
+def _substitute(table: Table, columns: list[int], rule: str | None) -> Table:
+    """Refuse mistyped cells, and put numbers for those below the limit if the user has said how."""
+    numbers = table.numbers.copy() if rule else table.numbers
+    replaced: dict[str, int] = {}
+    for column in columns:
+        values: dict[str, float] = {}
+        for row in np.flatnonzero(~np.isfinite(numbers[:, column])).tolist():
+            cell = table.cell(row, column)
+            if cell not in values:
+                if not (is_missing(cell) or is_below_limit(cell)):
+                    raise InputError(not_a_number(table.place(row, column), cell, table.title(column)))
+                values[cell] = _stand_in(cell, rule, table.mark)
+            if values[cell] == values[cell]:
+                numbers[row, column] = values[cell]
+                replaced[table.title(column)] = replaced.get(table.title(column), 0) + 1
+    if rule is None or not replaced:
+        return table
+    return replace(table, numbers=numbers).noting(
+        f"{counted(sum(replaced.values()), 'cell')} below the limit of detection, in {listed(replaced, 30)}, "
+        f"taken as {_REPLACED_BY[rule]} (--below-limit {rule})."
+    )
+
+
+def _stand_in(cell: str, rule: str | None, mark: str) -> float:
+    if rule is None or not is_below_limit(cell):
+        return np.nan
+    limit = stated_limit(cell, mark)
+    return 0.0 if rule == "zero" else BELOW_LIMIT[rule] * limit if np.isfinite(limit) else np.nan
+
+
+def not_a_number(place: str, cell: str, column: str) -> str:
+    if is_number(cell):
+        cause = f"{quoted(cell)} has another decimal mark than the other numbers"
+    else:
+        cause = (
+            f"{quoted(cell)} is not a{' finite' * ('inf' in cell.lower())} number"
+            if cell
+            else "the cell is empty"
+        )
+    return f"{place}: {cause}. Correct the cell, or leave the column out with --ignore {option(column)}."
+
+
+def option(name: str) -> str:
+    """A name as it is typed in a shell."""
+    return name if name.replace(".", "").replace("_", "").isalnum() else f'"{name}"'
+
+
+def _refusal(table: Table, columns: list[int], rows: IntArray, count: int) -> str:
+    places = [(row, column) for row in rows[:5] for column in columns if np.isnan(table.numbers[row, column])]
+    cells = [table.cell(*place) for place in places[:5]]
+    lines = [
+        f"{table.place(*place)}: "
+        + (
+            f"{quoted(cell)} is below the limit of detection."
+            if is_below_limit(cell)
+            else f"the value is missing ({quoted(cell) if cell else 'empty'})."
+        )
+        for place, cell in zip(places, cells, strict=False)
+    ]
+    if count > len(lines):
+        lines.append(f"In all, {count:,} cells lack a number, in {listed(map(table.title, columns), 12)}.")
+    ways = (
+        "Fill in the values, leave such measurements out of every file with --missing drop-columns "
+        f"(or --ignore {option(table.title(columns[0]))}), or leave such rows out with --missing drop-rows."
+    )
+    if any(map(is_below_limit, cells)):
+        ways += (
+            " Or put a number in their place with --below-limit half, limit or zero; half and limit need "
+            "cells that state the limit, such as <0.05."
+        )
+    return "\n".join([*lines, ways])

@@ -1,0 +1,45 @@
+"""One table that holds both groups, told apart by a column."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from atypicality.errors import InputError
+from atypicality.sample.choices import Choices
+from atypicality.sample.intake import with_choices
+from atypicality.sample.names import several
+from atypicality.sample.sample import Sample
+from atypicality.sample.selection import label_name
+from atypicality.sample.tabular import members
+from atypicality.text import counted, listed
+
+
+def split(data: Any, group: str, known: Any, questioned: Any) -> tuple[Sample, Sample]:
+    """The known and the questioned rows of a data frame or a sample: those with the given values of `group`."""
+    wanted = {"known": several(known), "questioned": several(questioned)}
+    for role, values in wanted.items():
+        if not values:
+            raise InputError(f"Say which values of column {group} mark the {role} rows, with --{role}.")
+    sample = with_choices(
+        data, "the table", Choices(group=group, members=wanted["known"] + wanted["questioned"])
+    )
+    column = label_name(sample, group)
+    owner = f"{sample.origin.name}, column {column},"
+    chosen = {role: members(sample.labels[column], values, owner) for role, values in wanted.items()}
+    if both := chosen["known"] & chosen["questioned"]:
+        raise InputError(
+            f"{column} {listed(sorted(both))} cannot be both known and questioned. Take it off one list."
+        )
+    first, second = (_part(sample, column, values, role) for role, values in chosen.items())
+    return first, second
+
+
+def _part(sample: Sample, column: str, values: set[str], role: str) -> Sample:
+    part = sample.take(np.array([cell in values for cell in sample.labels[column]]))
+    which = listed(dict.fromkeys(part.labels[column]), 12)
+    origin = replace(part.origin, name=f"{part.origin.name} ({role} rows)")
+    # The user has put these values in one group, so they are no sign of several sources.
+    labels = {name: cells for name, cells in part.labels.items() if name != column}
+    note = f"The {role} objects are the {counted(len(part), 'row')} whose {column} is {which}."
+    return replace(part, labels=labels, origin=origin.noting(note))

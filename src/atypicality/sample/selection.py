@@ -1,0 +1,94 @@
+"""Choices of columns, objects, sources and groups, applied to rows that are already a sample."""
+
+from dataclasses import replace
+
+from atypicality.errors import InputError
+from atypicality.sample.choices import Choices
+from atypicality.sample.names import Prefixed, codes, find, position
+from atypicality.sample.numerals import written
+from atypicality.sample.objects import check_labels, find_objects, name_objects
+from atypicality.sample.roles import select
+from atypicality.sample.sample import Sample
+from atypicality.sample.sources import source_labels
+from atypicality.text import listed
+
+
+def narrowed(sample: Sample, choices: Choices) -> Sample:
+    for name in choices.labels:
+        sample = as_label(sample, name)
+    if choices.columns or choices.ignore:
+        sample = _chosen_columns(sample, choices)
+    owner, places = (
+        sample.origin.name,
+        sample.places or Prefixed(f"{sample.origin.name}, row ", range(1, len(sample) + 1)),
+    )
+    told = [label_name(sample, name) for name in choices.labels]
+    dividers = told[len(choices.object) :]
+    for name in dividers:
+        check_labels(name, sample.labels[name], places)
+    if isinstance(choices.source, str):
+        sample = replace(sample, sources=sample.labels[dividers[0]])
+    elif choices.source is not None:
+        sample = replace(sample, sources=source_labels(choices.source, len(sample), owner))
+    if choices.object:
+        objects, identifying, notes = find_objects(
+            sample.labels, places, told[: len(choices.object)], dividers
+        )
+        names = name_objects(sample.labels, objects, identifying, len(sample)) or sample.names
+        kept = tuple(
+            note for note in sample.origin.notes if "one object" not in note and "averaged" not in note
+        )
+        sample = replace(
+            sample, objects=objects, names=names, origin=replace(sample.origin, notes=(*kept, *notes))
+        )
+    if sample.objects is not None:
+        apart = [sample.labels[name] for name in dividers] + (
+            [] if sample.sources is None else [sample.sources]
+        )
+        sample = replace(sample, objects=codes(zip(sample.objects.tolist(), *apart, strict=True)))
+    return sample
+
+
+def label_name(sample: Sample, wanted: str) -> str:
+    names = list(sample.labels)
+    return names[find(wanted, names, sample.origin.name)]
+
+
+def as_label(sample: Sample, wanted: str) -> Sample:
+    """The sample with a column as a label, if it was a measurement."""
+    if position(wanted, list(sample.labels)) is not None:
+        return sample
+    column = find(wanted, [*sample.measurements, *sample.labels], sample.origin.name)
+    labels = {
+        **sample.labels,
+        sample.measurements[column]: list(map(written, sample.values[:, column].tolist())),
+    }
+    return replace(only_columns(sample, set(range(len(sample.measurements))) - {column}), labels=labels)
+
+
+def only_columns(sample: Sample, columns: set[int]) -> Sample:
+    if not columns:
+        raise InputError(f"{sample.origin.name} has no measurements left. Leave out fewer columns.")
+    return sample.with_columns(sorted(columns))
+
+
+def _chosen_columns(sample: Sample, choices: Choices) -> Sample:
+    header = list(sample.measurements)
+    everything = set(range(len(header)))
+    wanted = {
+        c
+        for name in choices.columns
+        for c in select(name, header) or [find(name, header, sample.origin.name, "measurement")]
+    }
+    both = [*header, *sample.labels]
+    to_ignore = {name: select(name, both) for name in choices.ignore}
+    ignored = {column for columns in to_ignore.values() for column in columns}
+    kept = (wanted or everything) - ignored
+    gone = {both[column] for column in ignored} - {label_name(sample, name) for name in choices.labels}
+    left_out = [both[column] for column in sorted(everything - kept | ignored)]
+    return replace(
+        only_columns(sample, kept),
+        labels={name: cells for name, cells in sample.labels.items() if name not in gone},
+        curves=sample.curves if kept == everything else None,
+        unfound=tuple(name for name, columns in to_ignore.items() if not columns),
+    ).noting(*([f"Left out as asked: {listed(left_out, 24)}."] if left_out else []))

@@ -1,0 +1,87 @@
+"""Named columns of cells, from a file or a data frame, before anything is taken as anything."""
+
+import re
+import unicodedata
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from atypicality.arrays import FloatArray, IntArray
+from atypicality.sample.names import Prefixed, find, pick
+from atypicality.sample.numerals import written
+from atypicality.sample.origin import Origin
+
+_INVISIBLE = re.compile(r"\x1b\[[\d;]*m|[\x00\u200b\ufeff]")
+_WHOLE = re.compile(r"\d+[.,]0+")
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    header: Sequence[str]
+    numbers: FloatArray
+    """Every cell as a number, NaN where it is not one."""
+    texts: Mapping[int, Sequence[str]]
+    """The cells of each column that holds text or is named as a label. A plain number may be left empty."""
+    places: Sequence[str]
+    """Where the user finds each row."""
+    origin: Origin
+    named: bool = True
+    """False when there was no header, and `header` holds the columns' numbers."""
+    units: Mapping[str, str] = field(default_factory=dict)
+    mark: str = "."
+    """The decimal mark."""
+    known_labels: frozenset[int] = frozenset()
+    """Columns that are labels whatever they hold, such as a data frame's index and categories."""
+    column_word: str = "column"
+    """What messages call a column: a table that was turned on its side has them as rows."""
+
+    def __len__(self) -> int:
+        return len(self.numbers)
+
+    def find(self, name: str) -> int:
+        return find(name, self.header, self.origin.name)
+
+    def title(self, column: int) -> str:
+        return self.header[column] or f"unnamed column {column + 1}"
+
+    def place(self, row: int, column: int) -> str:
+        return f"{self.places[row]}, {self.column_word} {self.header[column] or column + 1}"
+
+    def cell(self, row: int, column: int) -> str:
+        text = self.texts[column][row] if column in self.texts else ""
+        return text.strip() or written(self.numbers[row, column])
+
+    def labels(self, column: int) -> Sequence[str]:
+        """A column's cells as tidy text."""
+        numbers = self.numbers[:, column]
+        if column not in self.texts:
+            if is_whole(numbers):
+                return Prefixed("", numbers.astype(np.int64))
+            return list(map(written, numbers.tolist()))
+        cells = self.texts[column]
+        tidied = {cell: tidy(cell) for cell in set(cells)}
+        if "" in tidied:
+            return [
+                tidied[cell] or written(value) for cell, value in zip(cells, numbers.tolist(), strict=True)
+            ]
+        return cells if all(map(str.__eq__, tidied, tidied.values())) else [tidied[cell] for cell in cells]
+
+    def noting(self, *notes: str) -> "Table":
+        return replace(self, origin=self.origin.noting(*notes))
+
+    def take(self, rows: IntArray) -> "Table":
+        texts = {column: pick(cells, rows) for column, cells in self.texts.items()}
+        return replace(self, numbers=self.numbers[rows], texts=texts, places=pick(self.places, rows))
+
+
+def tidy(cell: str) -> str:
+    """A label without what cannot be seen in it, and with 12.0 as 12."""
+    if cell.isascii() and cell.isalnum():
+        return cell
+    text = unicodedata.normalize("NFC", " ".join(_INVISIBLE.sub("", cell).split()))
+    return text.rstrip("0")[:-1] if _WHOLE.fullmatch(text) else text
+
+
+def is_whole(numbers: FloatArray) -> bool:
+    return bool(np.all((np.abs(numbers) < 2**53) & (numbers == np.rint(numbers))))

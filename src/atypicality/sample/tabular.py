@@ -1,0 +1,121 @@
+"""A table with a row for each object or replicate, as a sample."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from atypicality.errors import InputError
+from atypicality.sample.axes import axis_of
+from atypicality.sample.choices import Choices
+from atypicality.sample.gaps import settle_gaps
+from atypicality.sample.names import Prefixed, find, numbered, pick
+from atypicality.sample.objects import check_labels, filled_down, find_objects, name_objects
+from atypicality.sample.roles import Roles, assign_roles
+from atypicality.sample.sample import Sample
+from atypicality.sample.sources import source_labels
+from atypicality.sample.table import Table, tidy
+from atypicality.sample.vocabulary import split_unit
+from atypicality.text import counted, listed
+
+SOURCE = "source (given)"
+
+
+def sample_from_table(table: Table, choices: Choices) -> Sample:
+    if not len(table):
+        raise InputError(f"{table.origin.name} has no rows of measurements.")
+    if choices.source is not None and not isinstance(choices.source, str):
+        given = source_labels(choices.source, len(table), table.origin.name)
+        table, choices = _with_label(table, SOURCE, given), replace(choices, source=SOURCE)
+    roles = assign_roles(table, choices)
+    table = _members(_filled(table, roles), choices)
+    table, columns, _ = settle_gaps(table, roles.measurements, choices)
+    labels = {table.title(column): table.labels(column) for column in roles.labels}
+    told = [table.title(table.find(name)) for name in choices.labels]
+    dividers = told[len(choices.object) :]
+    for name in dividers:
+        check_labels(name, labels[name], table.places)
+    objects, identifying, notes = find_objects(labels, table.places, told[: len(choices.object)], dividers)
+    measurements = [table.title(column) for column in columns]
+    axis = (
+        axis_of([table.title(column) for column in roles.measurements], table.mark) if table.named else None
+    )
+    sample = Sample(
+        values=table.numbers if len(columns) == len(table.header) else table.numbers.take(columns, axis=1),
+        measurements=measurements,
+        names=name_objects(labels, objects, identifying, len(table)) or _row_names(table),
+        origin=table.origin,
+        objects=objects,
+        labels=labels,
+        sources=None if choices.source is None else labels[dividers[0]],
+        axis=None if axis is None else axis[np.isin(roles.measurements, columns)],
+        named=table.named,
+        places=table.places,
+        units={name: unit for name in measurements if (unit := table.units.get(name) or split_unit(name)[1])},
+        counters={table.title(column): int(np.searchsorted(columns, column)) for column in roles.counters},
+        dropped=tuple(map(table.title, sorted(set(roles.measurements) - set(columns)))),
+        unfound=roles.unfound,
+    )
+    return sample.noting(*describe(sample), *_left_out(table, roles), *notes)
+
+
+def describe(sample: Sample) -> list[str]:
+    """What was taken as a measurement, and what as a label."""
+    count = len(sample.measurements)
+    if sample.axis is not None:
+        what = f"{counted(count, 'point')} on an axis from {sample.axis[0]:g} to {sample.axis[-1]:g}"
+    else:
+        what = ("" if sample.named else "columns ") + listed(sample.measurements, 24)
+    notes = [f"Measurements: {what}."]
+    labels = [
+        name + (" (it counts the rows)" if name in sample.counters else "" if any(cells) else " (empty)")
+        for name, cells in sample.labels.items()
+        if name != SOURCE
+    ]
+    return [*notes, f"Labels, not measurements: {listed(labels, 24)}."] if labels else notes
+
+
+def _left_out(table: Table, roles: Roles) -> list[str]:
+    notes = [f"Left out as asked: {listed(map(table.title, roles.ignored), 24)}."] if roles.ignored else []
+    return notes + [f"There is no column {name} to leave out." for name in roles.unfound]
+
+
+def _with_label(table: Table, name: str, cells: Sequence[str]) -> Table:
+    return replace(
+        table,
+        header=[*table.header, name],
+        numbers=np.column_stack([table.numbers, np.full(len(table), np.nan)]),
+        texts={**table.texts, len(table.header): cells},
+    )
+
+
+def _filled(table: Table, roles: Roles) -> Table:
+    columns = {table.title(column): column for column in roles.labels}
+    filled = filled_down({name: table.labels(column) for name, column in columns.items()})
+    if not filled:
+        return table
+    texts = {**table.texts, **{columns[name]: cells for name, cells in filled.items()}}
+    return replace(table, texts=texts).noting(f"Empty cells of {listed(filled)} take the label above them.")
+
+
+def _members(table: Table, choices: Choices) -> Table:
+    """Only the wanted groups' rows, so that a fault in another row is no obstacle."""
+    if choices.group is None:
+        return table
+    column = table.find(choices.group)
+    cells = table.labels(column)
+    check_labels(table.title(column), cells, table.places)
+    wanted = members(cells, choices.members, f"{table.origin.name}, column {table.title(column)},")
+    return table.take(np.flatnonzero([cell in wanted for cell in cells]))
+
+
+def members(cells: Sequence[str], wanted: Sequence[str], owner: str) -> set[str]:
+    distinct = list(dict.fromkeys(cells))
+    return {distinct[find(tidy(value), distinct, owner, "value")] for value in wanted}
+
+
+def _row_names(table: Table) -> Sequence[str]:
+    """'row 4', as the user sees it."""
+    if isinstance(table.places, Prefixed):
+        return Prefixed(table.places.prefix.removeprefix(f"{table.origin.name}, "), table.places.items)
+    return pick(numbered(len(table)), np.arange(len(table)))
