@@ -1,0 +1,182 @@
+"""Kernels, and the matrix of one over a set of training rows."""
+
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any, Self
+
+import numpy as np
+
+from atypicality.arrays import FloatArray, IntArray
+from atypicality.errors import InputError, check_choice
+from atypicality.svm import gaussian
+from atypicality.svm.checks import check_count, check_positive
+from atypicality.svm.threads import over_rows
+
+KERNELS = ("rbf", "linear", "poly", "sigmoid", "precomputed")
+_NONE_SKIPPED = np.empty(0, np.int64)
+_TILE = 2**16
+_ELEMENT_WORK = 24
+"""What finishing one kernel value costs, in multiply-adds."""
+
+
+@dataclass(frozen=True, eq=False)
+class Kernel:
+    """scikit-learn's kernels, with its parameters. Its methods take `points`, not raw rows."""
+
+    name: str
+    gamma: float
+    degree: int
+    coef0: float
+    origin: FloatArray
+    """What the Gaussian kernel subtracts from every row, because ‖x‖² + ‖y‖² − 2x·y cancels far from zero."""
+
+    @classmethod
+    def of(cls, rows: FloatArray, name: str, gamma: Any, degree: int = 3, coef0: float = 0.0) -> Self:
+        check_choice("kernel", name, KERNELS)
+        check_count("degree", degree, least=0)
+        if not (isinstance(coef0, float | Real) and abs(coef0) < np.inf):
+            raise InputError(f"coef0 must be a finite number; got {coef0!r}.")
+        if name == "precomputed" and rows.shape[0] != rows.shape[1]:
+            raise InputError(
+                f"A precomputed kernel matrix must be square; got {rows.shape[0]} by {rows.shape[1]}."
+            )
+        if isinstance(gamma, str):
+            check_choice("gamma, if not a number,", gamma, ("scale", "auto"))
+            variance = _variance(rows) if gamma == "scale" else 1.0
+            gamma = 1 / (rows.shape[1] * variance) if variance > 1e-100 else 1.0
+        check_positive("gamma", gamma)
+        return cls(name, float(gamma), int(degree), float(coef0), _middle(rows))
+
+    def points(self, rows: FloatArray) -> FloatArray:
+        if self.name != "rbf":
+            return rows
+        points = rows - self.origin
+        points *= (2 * self.gamma) ** 0.5
+        return points
+
+    def diagonal(self, points: FloatArray) -> FloatArray:
+        if self.name == "rbf":
+            return np.ones(len(points))
+        return self._of_products(np.einsum("ij,ij->i", points, points))
+
+    def matrix(self, points: FloatArray, centres: FloatArray) -> FloatArray:
+        out = np.empty((len(points), len(centres)))
+        halves = gaussian.half_norms(centres) if self.name == "rbf" else None
+
+        def fill(part: slice) -> None:
+            if halves is not None:
+                gaussian.fill(points[part], centres, halves, out[part])
+            else:
+                self._of_products(np.matmul(points[part], centres.T, out=out[part]))
+
+        over_rows(fill, len(points), _work(centres))
+        return out
+
+    def product(self, points: FloatArray, centres: FloatArray, weights: FloatArray) -> FloatArray:
+        """matrix(points, centres) @ weights, without ever holding the matrix."""
+        if self.name == "linear":
+            return points @ (centres.T @ weights)
+        if self.name == "rbf" and weights.ndim == 1 and len(centres):
+            sums, exponents = _gaussian_sums(points, centres, weights, _NONE_SKIPPED)
+            return sums * np.exp(exponents)
+        out = np.zeros((len(points), *weights.shape[1:]))
+
+        def add(part: slice) -> None:
+            step = max(1, _TILE // (part.stop - part.start))
+            for left in range(0, len(centres), step):
+                out[part] += (
+                    self.matrix(points[part], centres[left : left + step]) @ weights[left : left + step]
+                )
+
+        over_rows(add, len(points), _work(centres))
+        return out
+
+    def _of_products(self, products: FloatArray) -> FloatArray:
+        """Turn inner products into kernel values, in place."""
+        if self.name == "linear":
+            return products
+        products *= self.gamma
+        products += self.coef0
+        if self.name == "sigmoid":
+            return np.tanh(products, out=products)
+        base = products.copy()
+        products.fill(1)
+        with np.errstate(over="ignore"):
+            for bit in f"{self.degree:b}":  # Many times faster than np.power.
+                products *= products
+                if bit == "1":
+                    products *= base
+        if not np.isfinite(products).all():
+            raise InputError(
+                "The polynomial kernel overflows on these rows. Scale them, or lower gamma or degree."
+            )
+        return products
+
+
+def log_gaussian_sum(
+    points: FloatArray, centres: FloatArray, weights: FloatArray, skipped: IntArray = _NONE_SKIPPED
+) -> FloatArray:
+    """log Σ weights·k(point, centre) for positive weights, however far; point i may skip one centre."""
+    sums, exponents = _gaussian_sums(points, centres, weights, skipped)
+    return np.log(sums) + exponents
+
+
+def _gaussian_sums(
+    points: FloatArray, centres: FloatArray, weights: FloatArray, skipped: IntArray
+) -> tuple[FloatArray, FloatArray]:
+    sums, exponents, halves = np.empty(len(points)), np.empty(len(points)), gaussian.half_norms(centres)
+
+    def fill(part: slice) -> None:
+        gaussian.weighted_sums(
+            points[part], centres, halves, weights, skipped[part], sums[part], exponents[part]
+        )
+
+    over_rows(fill, len(points), _work(centres))
+    return sums, exponents
+
+
+def _work(centres: FloatArray) -> int:
+    return len(centres) * (centres.shape[1] + _ELEMENT_WORK)
+
+
+def _middle(rows: FloatArray) -> FloatArray:
+    """The median of a few rows: near the bulk even if some rows are wild."""
+    few = np.sort(rows[:: len(rows) // 5 + 1], axis=0)
+    return few[len(few) // 2]
+
+
+def _variance(rows: FloatArray) -> float:
+    """rows.var(), in a fraction of its time on small tables."""
+    deviations = (rows - rows.sum() / rows.size).ravel()
+    return float(np.einsum("i,i", deviations, deviations)) / rows.size
+
+
+@dataclass(frozen=True, eq=False)
+class Gram:
+    """The kernel matrix of the training rows, computed only in the parts asked for."""
+
+    kernel: Kernel
+    points: FloatArray
+    """The rows as the kernel takes them, or the matrix itself if that is precomputed."""
+
+    def __len__(self) -> int:
+        return len(self.points)
+
+    @property
+    def given(self) -> bool:
+        return self.kernel.name == "precomputed"
+
+    def among(self, chosen: IntArray) -> "Gram":
+        return Gram(self.kernel, self.points[np.ix_(chosen, chosen)] if self.given else self.points[chosen])
+
+    def whole(self) -> FloatArray:
+        return self.points if self.given else self.kernel.matrix(self.points, self.points)
+
+    def diagonal(self) -> FloatArray:
+        return self.points.diagonal() if self.given else self.kernel.diagonal(self.points)
+
+    def product(self, chosen: IntArray, weights: FloatArray) -> FloatArray:
+        """The chosen columns, times their weights."""
+        if self.given:
+            return self.points @ np.bincount(chosen, weights, len(self))
+        return self.kernel.product(self.points, self.points[chosen], weights)

@@ -1,0 +1,54 @@
+"""Three machines, each a statement of the solver's programme."""
+
+import numpy as np
+
+from atypicality.arrays import BoolArray, FloatArray
+from atypicality.svm.kernels import Gram
+from atypicality.svm.solver import SMALL, Solution, solve
+
+_TINY = 64
+"""Rows up to which a far tighter tolerance costs nothing."""
+
+
+def two_class(gram: Gram, positive: BoolArray, costs: FloatArray, tol: float) -> Solution:
+    """The soft margin. Weights are the multipliers, signed by class; the decision is Σ w·k − level."""
+    upper = costs * positive
+    tolerance = tol * (1e-3 if len(gram) <= _TINY else 1)
+    return solve(gram, 1.0 - 2.0 * positive, upper - costs, upper, np.zeros(len(gram)), tolerance)
+
+
+def one_class(gram: Gram, nu: float, tol: float, *, sphere: bool = False) -> Solution:
+    """The hyperplane (Schölkopf and others, 2001) or the smallest sphere (Tax and Duin, 2004).
+
+    Weights sum to 1. The sphere's dual differs only by a linear term in the kernel's diagonal.
+    """
+    size = len(gram)
+    cap = 1 / max(nu * size, 1)
+    linear = -gram.diagonal() / 2 if sphere else np.zeros(size)
+    weights = _filled(size, cap)
+    if size > 2 * SMALL and nu < 1:
+        # A sixth of the rows already shows which lie outside.
+        few = np.arange(0, size, 6)
+        rough = one_class(gram.among(few), nu, 30 * tol, sphere=sphere).weights
+        used = np.flatnonzero(rough)
+        weights[np.argsort(gram.product(few[used], rough[used]) + linear)] = weights.copy()
+    # Gradients scale with the weights and with the kernel's variation, so the tolerance does too.
+    tolerance = tol * cap * _variation(gram) * (1e-5 if size <= _TINY else 0.2)
+    return solve(gram, linear, np.zeros(size), np.full(size, cap), weights, tolerance)
+
+
+def _filled(size: int, cap: float) -> FloatArray:
+    """Weights that sum to 1, with as many as possible at the cap."""
+    weights, full = np.zeros(size), min(size, int(1 / cap + 1e-9))
+    weights[:full] = cap
+    if full < size and 1 - full * cap > 1e-9 * cap:
+        weights[full] = 1 - full * cap
+    return weights
+
+
+def _variation(gram: Gram) -> float:
+    """Half the mean squared distance between a few rows, in the kernel's feature space."""
+    if len(gram) <= _TINY and gram.kernel.name == "rbf":
+        return 1.0
+    matrix = gram.among(np.arange(0, len(gram), len(gram) // 32 + 1)).whole()
+    return max(abs(float(matrix.diagonal().mean() - matrix.mean())), 1e-7 * float(np.abs(matrix).max()))

@@ -1,0 +1,100 @@
+"""Work shared among threads, with BLAS held to one.
+
+BLAS threads wait for each other by spinning, which collapses on a busy machine. Ours take the next
+piece when they are free, so a starved thread delays only the piece it holds.
+"""
+
+import os
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import cache
+from typing import Any, TypeVar
+
+import scipy.linalg  # noqa: F401  (Compiled code uses SciPy's BLAS, which must be loaded to be found.)
+from threadpoolctl import ThreadpoolController
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+WORTH_A_THREAD = 8e6
+"""Multiply-adds below which starting a thread costs more than it saves."""
+
+
+@cache
+def _blas() -> Any:
+    return ThreadpoolController().select(user_api="blas")
+
+
+class _Hold:
+    """BLAS's thread count belongs to the process: the first caller lowers it and the last restores it."""
+
+    def __init__(self) -> None:
+        self.reset()
+
+    def reset(self) -> None:
+        self.lock = threading.Lock()
+        self.callers = 0
+        self.local = threading.local()
+
+    @contextmanager
+    def __call__(self) -> Iterator[int]:
+        """Hold BLAS to one thread, and give the number that the user allows (OMP_NUM_THREADS and its kin)."""
+        with self.lock:
+            if not self.callers:
+                self.allowed = [library.num_threads for library in _blas().lib_controllers]
+                for library in _blas().lib_controllers:
+                    library.set_num_threads(1)
+            self.callers += 1
+        try:
+            yield min(self.allowed, default=os.cpu_count() or 1)
+        finally:
+            with self.lock:
+                self.callers -= 1
+                if not self.callers:
+                    for library, count in zip(_blas().lib_controllers, self.allowed, strict=True):
+                        library.set_num_threads(count)
+
+
+one_blas_thread = _Hold()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=one_blas_thread.reset)
+
+
+def in_threads(function: Callable[[T], R], pieces: Sequence[T]) -> list[R]:
+    """`function` of each piece, in order. Calls from within a piece stay on that piece's thread."""
+    local = one_blas_thread.local
+    if getattr(local, "busy", False):
+        return [function(piece) for piece in pieces]
+    with one_blas_thread() as allowed:
+        if min(allowed, len(pieces)) < 2:
+            return [function(piece) for piece in pieces]
+        results: dict[int, R] = {}
+        waiting = iter(list(enumerate(pieces)))
+
+        def work() -> None:
+            local.busy = True
+            try:
+                for place, piece in waiting:
+                    results[place] = function(piece)
+            finally:
+                local.busy = False
+                # After an error or Ctrl-C the other threads find nothing left to start.
+                list(waiting)
+
+        with ThreadPoolExecutor(allowed - 1) as pool:
+            helpers = [pool.submit(work) for _ in range(min(allowed, len(pieces)) - 1)]
+            work()
+            for helper in helpers:
+                helper.result()
+        return [results[place] for place in range(len(pieces))]
+
+
+def over_rows(function: Callable[[slice], object], count: int, work_per_row: float) -> None:
+    """Call `function` on slices that cover `count` rows, in threads if the work is worth it."""
+    if count * work_per_row < WORTH_A_THREAD / 16:
+        function(slice(0, count))
+        return
+    step = max(128, 128 * round(WORTH_A_THREAD / work_per_row / 128))
+    in_threads(function, [slice(start, min(start + step, count)) for start in range(0, count, step)])
