@@ -14,10 +14,15 @@ LARGEST_VALUE = 1e100
 """Squares of anything larger could overflow."""
 
 
+def check_fitted(estimator: Any) -> None:
+    if "n_features_in_" not in vars(estimator):
+        raise NotFittedError(f"This {type(estimator).__name__} is not fitted yet. Call fit first.")
+
+
 def checked_rows(estimator: Any, rows: Any, *, fitting: bool) -> FloatArray:
     """A finite, contiguous float64 table whose columns are those seen in `fit`."""
-    if not fitting and "n_features_in_" not in vars(estimator):
-        raise NotFittedError(f"This {type(estimator).__name__} is not fitted yet. Call fit first.")
+    if not fitting:
+        check_fitted(estimator)
     # scikit-learn's validation takes longer than a whole small fit, so plain arrays go round it.
     plain = type(rows) is np.ndarray and rows.ndim == 2 and rows.dtype.kind == "f" and rows.size > 0
     known = vars(estimator)

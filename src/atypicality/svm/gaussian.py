@@ -97,3 +97,27 @@ def weighted_sums(
                 exponents[i] = largest
     for i in range(len(points)):
         exponents[i] = min(exponents[i] - own[i], 0.0)
+
+
+@compiled
+def doubling_log_sums(
+    points: FloatArray, centres: FloatArray, halves: FloatArray, first: float, skipped: IntArray, out: FloatArray
+) -> None:
+    """out[i, m] = log Σ_j k(points[i], centres[j])^(first·2^m), without the centre skipped[i].
+
+    Squaring the kernel halves its variance, so all the widths share one exponential.
+    """
+    values, own = np.dot(points, centres.T), half_norms(points)
+    for i in range(len(points)):
+        row = values[i]
+        row -= halves
+        row[skipped[i]] = _NOTHING
+        largest = row.max()
+        for j in range(len(row)):
+            row[j] = _exp(first * (row[j] - largest))
+        for m in range(out.shape[1]):
+            total = 0.0
+            for j in range(len(row)):
+                total += row[j]
+                row[j] = max(row[j], 1e-30) ** 2
+            out[i, m] = np.log(total) + first * 2.0**m * (largest - own[i])

@@ -1,6 +1,6 @@
 """Kernels, and the matrix of one over a set of training rows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from numbers import Real
 from typing import Any, Self
 
@@ -27,7 +27,7 @@ class Kernel:
     gamma: float
     degree: int
     coef0: float
-    origin: FloatArray
+    origin: FloatArray = field(metadata={"axes": ("features",)})
     """What the Gaussian kernel subtracts from every row, because ‖x‖² + ‖y‖² − 2x·y cancels far from zero."""
 
     @classmethod

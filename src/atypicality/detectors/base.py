@@ -1,0 +1,238 @@
+"""What every detector shares: checks, scaling, calibration and the scikit-learn interface."""
+
+import warnings
+from collections.abc import Callable, Iterable
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, OutlierMixin
+
+from atypicality import progress
+from atypicality.arrays import FloatArray, IntArray
+from atypicality.detectors.calibration import FEW, Calibration, outlier_pvalues
+from atypicality.detectors.model import Learner, Model
+from atypicality.detectors.scaling import Scaling, stretch
+from atypicality.detectors.training import counted_rows
+from atypicality.errors import InputError, check_probability
+from atypicality.storage import PathLike
+from atypicality.svm.checks import check_fitted, check_positive, checked_rows
+from atypicality.svm.threads import one_blas_thread
+from atypicality.text import counted
+
+LEAST_ROWS = 3
+_CELLS_AT_ONCE = 2**22
+
+
+class Detector(OutlierMixin, BaseEstimator):
+    """A detector supplies its parameters and `_learner`; everything else is here."""
+
+    models: ClassVar[tuple[type[Model], ...]]
+    """What `_learner` can produce, and so what a saved file may hold."""
+    alpha: float | None
+    standardize: bool
+    _scaling: Scaling | None
+    _calibration: Calibration | None
+
+    def _learner(self, rows: FloatArray, abnormal: FloatArray | None) -> Learner:
+        """Check the parameters, settle those that the data decide, and give a function that fits any rows."""
+        raise NotImplementedError
+
+    @property
+    def _pairwise(self) -> bool:
+        """Whether a row holds scores against the training objects, in place of features."""
+        return False
+
+    @property
+    def _learns_from_abnormal(self) -> bool:
+        return False
+
+    def fit(self, X: Any, y: Any = None, abnormal: Any = None) -> Self:
+        """Learn from genuine objects, a row each. `abnormal` rows help to choose a Gaussian width."""
+        rows = self._checked(X, fitting=True)
+        if abnormal is not None:
+            abnormal = self._checked(abnormal, fitting=False)
+            if not self._learns_from_abnormal:
+                warnings.warn("abnormal only helps to choose a Gaussian width; here none is chosen.", stacklevel=2)
+        return self._fit(rows, abnormal)
+
+    def score_samples(self, X: Any) -> FloatArray:
+        """The method's own score. Higher is more typical."""
+        rows = self._checked(X, fitting=False)
+        return self._by_blocks(lambda scaled: self._model.score(self._model.remoteness(scaled)), rows)
+
+    def pvalues(self, X: Any) -> FloatArray:
+        """For each row, the chance that a genuine object would look at least this atypical."""
+        return self._by_blocks(lambda scaled: self._judged(scaled)[:, 1], self._checked(X, fitting=False))
+
+    def decision_function(self, X: Any) -> FloatArray:
+        """The score less `offset_`: negative exactly for the rows that are flagged."""
+        return self._by_blocks(self._decisions, self._checked(X, fitting=False))
+
+    def predict(self, X: Any) -> IntArray:
+        """−1 where p ≤ alpha, or outside the textbook boundary if alpha is None; otherwise 1."""
+        return self._by_blocks(self._labels, self._checked(X, fitting=False))
+
+    def training_pvalues(self) -> FloatArray:
+        """The p-value of each training row, judged without itself."""
+        calibration = self._calibrated()
+        if self._left_out is None:
+            raise InputError("A saved detector does not keep its training rows' p-values. Fit it again.")
+        return outlier_pvalues(self._left_out, calibration.rows if len(calibration.rows) else None)[self._places]
+
+    def fit_predict(self, X: Any, y: Any = None, **options: Any) -> IntArray:
+        """Find the outliers among the training rows. Unlike `predict`, it judges each row without itself."""
+        self.fit(X, y, **options)
+        return self.predict(X) if self.alpha is None else self._flags(self.training_pvalues())
+
+    def save(self, path: PathLike, inputs: Iterable[PathLike] = ()) -> None:
+        """Write the fitted detector, for `atypicality.detectors.load`. It will not overwrite any of `inputs`."""
+        from atypicality.detectors.saving import save
+
+        check_fitted(self)
+        save(self, path, inputs)
+
+    @property
+    def offset_(self) -> float:
+        """The score below which rows are flagged."""
+        check_fitted(self)
+        return float(self._model.score(np.array([self._limit()]))[0])
+
+    def _checked(self, X: Any, *, fitting: bool) -> FloatArray:
+        return checked_rows(self, X, fitting=fitting)
+
+    def _fit(self, rows: FloatArray, abnormal: FloatArray | None = None) -> Self:
+        self._left_out: FloatArray | None = None
+        self._calibration, self._kept = None, None
+        try:
+            if self.alpha is None:
+                self._learn(rows, abnormal)
+            else:
+                with one_blas_thread():
+                    self._calibrate(rows, abnormal)
+        except BaseException:
+            # Half of a new fit must not pass for a fitted detector.
+            vars(self).pop("n_features_in_", None)
+            raise
+        return self
+
+    def _learn(self, rows: FloatArray, abnormal: FloatArray | None) -> tuple[Learner, FloatArray]:
+        self._scaling = Scaling.of(rows) if self._scales else None
+        scaled = self._scaled(rows)
+        learner = self._learner(scaled, None if abnormal is None else self._scaled(abnormal))
+        self._model: Any = learner(scaled)
+        return learner, scaled
+
+    def _calibrate(self, rows: FloatArray, abnormal: FloatArray | None) -> None:
+        self._level()
+        self._kept, self._places = counted_rows(rows)
+        if len(self._kept) < LEAST_ROWS:
+            copies = ", once exact copies are set aside" if len(self._kept) < len(rows) else ""
+            raise InputError(
+                f"A p-value needs at least {LEAST_ROWS} training rows; got "
+                f"{counted(len(self._kept), 'sample')}{copies}. Measure more objects."
+            )
+        self.n_copies_ = len(rows) - len(self._kept)
+        if self._pairwise:
+            # Columns stay with their objects, so the rows cannot be mixed.
+            self._kept = np.sort(self._kept)
+            self._places = self._kept.searchsorted(counted_rows(rows)[0][self._places])
+        rows = self._part(rows, self._kept, self._kept)
+        learner, scaled = self._learn(rows, abnormal)
+        left_out = self._model.left_out(scaled) if len(rows) > FEW else None
+        if left_out is None:
+            left_out = self._refitted(learner, rows)
+        elif self._scaling is not None:
+            left_out *= stretch(scaled)
+        self._left_out = left_out
+        self._calibration = self._calibration_of(left_out, scaled)
+
+    def _calibration_of(self, left_out: FloatArray, scaled: FloatArray) -> Calibration:
+        return Calibration.of(left_out, None if self._pairwise else scaled)
+
+    def _refitted(self, learner: Learner, rows: FloatArray) -> FloatArray:
+        """Each row's remoteness when scaling and model are both learnt again without its fold."""
+        count = len(rows) if len(rows) <= FEW else 10 if len(rows) < 1000 else 5
+        folds = np.arange(len(rows)) % count
+        if self._pairwise:
+            folds[counted_rows(rows)[0]] = folds.copy()
+        left_out = np.empty(len(rows))
+        for fold in progress.track(range(count), "Calibrating", count):
+            inside, outside = np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
+            training, held = self._part(rows, inside, inside), self._part(rows, outside, inside)
+            if self._scaling is not None:
+                scaling = Scaling.of(training, self._scaling.surprise)
+                training, held = scaling(training), scaling(held)
+            left_out[outside] = learner(training).remoteness(held)
+        return left_out
+
+    def _part(self, rows: FloatArray, chosen: IntArray, training: IntArray) -> FloatArray:
+        """The chosen rows, as a model of the rows `training` takes them. Scores end with the self-score."""
+        return rows[np.ix_(chosen, np.append(training, -1))] if self._pairwise else rows[chosen]
+
+    @property
+    def _scales(self) -> bool:
+        return bool(self.standardize) and not self._pairwise
+
+    def _scaled(self, rows: FloatArray) -> FloatArray:
+        if self._kept is not None and self._pairwise and rows.shape[1] > len(self._kept) + 1:
+            return rows[:, np.append(self._kept, -1)]
+        return rows if self._scaling is None else self._scaling(rows)
+
+    def _unscaled(self, scaled: FloatArray) -> FloatArray:
+        return scaled if self._scaling is None else self._scaling.mean + scaled * self._scaling.spread
+
+    def _by_blocks(self, function: Callable[[FloatArray], Any], rows: FloatArray) -> Any:
+        """`function` of the scaled rows, in working memory that does not grow with their number."""
+        step = max(256, min(2**15, _CELLS_AT_ONCE // rows.shape[1]))
+        if len(rows) <= 256 and rows.size <= 2**14:
+            return function(self._scaled(rows))
+        with one_blas_thread():
+            starts = progress.track(range(0, len(rows), step), "Scoring", -(-len(rows) // step))
+            return np.concatenate([function(self._scaled(rows[start : start + step])) for start in starts])
+
+    def _calibrated(self) -> Calibration:
+        check_fitted(self)
+        if self._calibration is None:
+            raise InputError("A detector fitted with alpha=None has no p-values. Set alpha and fit it again.")
+        return self._calibration
+
+    def _level(self) -> float:
+        check_positive("alpha", self.alpha)
+        assert self.alpha is not None
+        check_probability("alpha", self.alpha)
+        return self.alpha
+
+    def _flags(self, pvalues: FloatArray) -> IntArray:
+        return np.where(pvalues <= self._level(), -1, 1)
+
+    def _limit(self) -> float:
+        return self._model.boundary() if self.alpha is None else self._calibrated().limit(self._level())
+
+    def _judged(self, scaled: FloatArray) -> FloatArray:
+        """A column of scores and a column of p-values."""
+        remoteness = self._model.remoteness(scaled)
+        return np.column_stack([self._model.score(remoteness), self._calibrated().pvalues(remoteness, scaled)])
+
+    def _labels(self, scaled: FloatArray) -> IntArray:
+        if self.alpha is None:
+            return np.where(self._model.remoteness(scaled) > self._limit(), -1, 1)
+        return self._flags(self._judged(scaled)[:, 1])
+
+    def _decisions(self, scaled: FloatArray) -> FloatArray:
+        if self.alpha is None:
+            remoteness = self._model.remoteness(scaled)
+            scores, flagged = self._model.score(remoteness), remoteness > self._limit()
+        else:
+            scores, pvalues = self._judged(scaled).T
+            flagged = self._flags(pvalues) < 0
+        # With few training rows, a row past the offset may still be spared by the Gaussian tail.
+        margins = scores - self.offset_
+        return np.where(flagged, np.minimum(margins, -1e-300), np.maximum(margins, 0))
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return "n_features_in_" in vars(self)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.pairwise = self._pairwise
+        return tags

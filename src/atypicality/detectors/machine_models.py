@@ -1,0 +1,117 @@
+"""What the one-class SVM and SVDD learn."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from atypicality.arrays import FloatArray, IntArray
+from atypicality.detectors.model import Model, shaped
+from atypicality.errors import InputError
+from atypicality.svm.kernels import Gram, Kernel, log_gaussian_sum
+from atypicality.svm.machines import one_class
+
+_FAINT = 1e-10
+"""The kernel sum below which a score goes on by its logarithm, so that far rows do not tie."""
+_SLACK = 1 + 1e-9
+"""A row on the boundary is inside, whatever the rounding."""
+_MOSTLY_CAPPED = 0.25
+
+
+@dataclass(frozen=True, eq=False)
+class Machine(Model):
+    kernel: Kernel
+    centres: FloatArray = shaped("support", "width")
+    """The support vectors, as the kernel takes them."""
+    weights: FloatArray = shaped("support", positive=True)
+    """They sum to 1."""
+    support: IntArray = shaped("support", below="any")
+    level: float
+    """The boundary's value of Σ weights·k, less ½k(x, x) for a sphere with a kernel other than the Gaussian."""
+    squared_length: float
+    """Of Σ weights·φ: the sphere's centre, or the plane's normal."""
+    mass: float
+    """ν times the training rows, by which LIBSVM and scikit-learn multiply the weights."""
+    sphere: bool
+
+    def _own_score(self, sums: FloatArray) -> FloatArray:
+        return 2 * sums - self.squared_length if self.sphere else self.mass * sums
+
+    def boundary(self) -> float:
+        return _SLACK
+
+
+@dataclass(frozen=True, eq=False)
+class GaussianMachine(Machine):
+    """With a constant diagonal, sphere and plane are one machine. Sums are kept as logarithms."""
+
+    @classmethod
+    def fit(cls, rows: FloatArray, kernel: Kernel, nu: float, tol: float, sphere: bool) -> Self:
+        points = kernel.points(rows)
+        weights, gradient, _, least = one_class(Gram(kernel, points), nu, tol)
+        used = weights.nonzero()[0]
+        length = float(weights @ gradient)
+        return cls(kernel, points[used], weights[used], used, least, length, nu * len(rows), sphere)
+
+    @property
+    def _depth(self) -> float:
+        return 1e-5 - np.log(min(self.level, 1.0))
+
+    def _of_logs(self, logs: FloatArray) -> FloatArray:
+        return np.sqrt(np.maximum(1e-5 - logs, 0) / self._depth)
+
+    def remoteness(self, rows: FloatArray) -> FloatArray:
+        return self._of_logs(log_gaussian_sum(self.kernel.points(rows), self.centres, self.weights))
+
+    def score(self, remoteness: FloatArray) -> FloatArray:
+        logs = 1e-5 - remoteness**2 * self._depth
+        sums = np.where(logs > np.log(_FAINT), np.exp(logs), _FAINT * (1 + logs - np.log(_FAINT)))
+        return self._own_score(sums - 0.5 * self.sphere)
+
+    def left_out(self, rows: FloatArray) -> FloatArray | None:
+        # Drop the row's own term. A new fit would let its neighbours take up the weight, unless they too
+        # are at their cap; so this errs towards fewer alarms, and by little when ν is large.
+        if self.mass < _MOSTLY_CAPPED * len(rows):
+            return None
+        skipped, own = np.full(len(rows), -1), np.zeros(len(rows))
+        skipped[self.support], own[self.support] = np.arange(len(self.support)), self.weights
+        logs = log_gaussian_sum(self.kernel.points(rows), self.centres, self.weights, skipped)
+        return self._of_logs(logs - np.log1p(-own))
+
+
+@dataclass(frozen=True, eq=False)
+class GeneralMachine(Machine):
+    """Any other kernel. Precomputed rows end with k(x, x), which is NaN if it was not given."""
+
+    unit: float = shaped(positive=True)
+    """How much the sums vary among the training rows."""
+
+    @classmethod
+    def fit(cls, rows: FloatArray, kernel: Kernel, nu: float, tol: float, sphere: bool) -> Self:
+        given = kernel.name == "precomputed"
+        gram = Gram(kernel, np.ascontiguousarray(rows[:, :-1]) if given else _points(kernel, rows, sphere))
+        weights, gradient, _, least = one_class(gram, nu, tol, sphere=sphere)
+        used, diagonal = weights.nonzero()[0], gram.diagonal()
+        length = float(weights @ (gradient + sphere * diagonal / 2))
+        unit = max(float(gradient.std()), 1e-3 * float(np.abs(diagonal).mean()), 1e-100)
+        centres = np.empty((len(used), 0)) if given else gram.points[used]
+        return cls(kernel, centres, weights[used], used, least, length, nu * len(rows), sphere, unit)
+
+    def remoteness(self, rows: FloatArray) -> FloatArray:
+        if self.kernel.name == "precomputed":
+            sums, diagonal = rows[:, self.support] @ self.weights, rows[:, -1]
+        else:
+            points = _points(self.kernel, rows, self.sphere)
+            sums, diagonal = self.kernel.product(points, self.centres, self.weights), self.kernel.diagonal(points)
+        if self.sphere and np.isnan(diagonal).any():
+            raise InputError("SVDD needs k(x, x), which varies with this kernel. Give it as one more column.")
+        # The shortfall has either sign; this maps it onto the positive numbers, with 1 at the boundary.
+        return np.exp(np.arcsinh((self.level - (sums - diagonal / 2 if self.sphere else sums)) / self.unit) / 2)
+
+    def score(self, remoteness: FloatArray) -> FloatArray:
+        return self._own_score(self.level - self.unit * np.sinh(2 * np.log(remoteness)))
+
+
+def _points(kernel: Kernel, rows: FloatArray, sphere: bool) -> FloatArray:
+    """A sphere in the input space is the same about any origin, and only accurate about a near one."""
+    return rows - kernel.origin if sphere and kernel.name == "linear" else rows

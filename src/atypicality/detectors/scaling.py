@@ -1,0 +1,64 @@
+"""Standardising features, so that no result depends on their units."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from atypicality.arrays import FloatArray
+from atypicality.detectors.model import shaped
+from atypicality.svm.checks import LARGEST_VALUE
+
+_ROUNDING = 8 * np.finfo(float).eps
+_UNHEARD_OF = 1e4
+
+
+@dataclass(frozen=True, eq=False)
+class Scaling:
+    mean: FloatArray = shaped("features")
+    spread: FloatArray = shaped("features")
+    """Standard deviations; 0 for a column that never varied."""
+    surprise: float = shaped(positive=True)
+    """Where any other value in such a column is put: it is evidence, but has no unit to be measured in."""
+
+    @classmethod
+    def of(cls, rows: FloatArray, surprise: float | None = None) -> Self:
+        low, high = rows.min(axis=0), rows.max(axis=0)
+        extent = high - low
+        varies = extent > _ROUNDING * np.maximum(high, -low)
+        unit = rows - low
+        unit /= np.where(varies, extent, np.inf)
+        middle = unit.mean(axis=0)
+        unit -= middle
+        spread = np.sqrt(np.einsum("ij,ij->j", unit, unit) / len(rows))
+        if surprise is None:
+            # Where a training row is alone in leaving some column's value, as in sparse counts, doing so is
+            # ordinary, and a new row that does it is put as far out as that row.
+            farthest = np.maximum(middle, 1 - middle)
+            lone = varies & (farthest**2 >= (len(rows) - 1) * (1 - 1e-9) * spread**2)
+            surprise = len(rows) ** 0.5 if lone.any() else _UNHEARD_OF
+        return cls(low + middle * extent, spread * extent, surprise)
+
+    def __call__(self, rows: FloatArray) -> FloatArray:
+        scaled = rows - self.mean
+        constant = self.spread == 0
+        if constant.any():
+            moves = scaled[:, constant]
+            moved = np.abs(moves) > 2 * _ROUNDING * np.abs(self.mean[constant])
+            scaled[:, constant] = np.sign(moves) * moved * self.surprise
+        with np.errstate(over="ignore"):
+            scaled /= self.spread + constant
+        return scaled.clip(-LARGEST_VALUE, LARGEST_VALUE, out=scaled)
+
+
+def stretch(scaled: FloatArray) -> FloatArray:
+    """How much longer each standardised training row would be, had it no part in the standard deviations."""
+    size = len(scaled)
+    squares = scaled * scaled
+    length = squares.sum(axis=1)
+    rest = squares * (-size / (size - 1) ** 2)
+    rest += size / (size - 1)
+    # A row alone in leaving a column's value is already as far out as Scaling.surprise would put it.
+    rest[rest < 1e-9] = 1
+    squares /= rest
+    return np.sqrt((squares.sum(axis=1) + 1e-300) / (length + 1e-300))
