@@ -1,0 +1,70 @@
+"""P-values that are exact for Gaussian objects of any covariance and dimension."""
+
+import numpy as np
+from scipy import special
+
+from atypicality.arrays import FloatArray, IntArray
+from atypicality.methods.objects import Measurements, Objects, Spectrum, contrast_scale, group_sums
+from atypicality.methods.quadratic import SMALLEST_PVALUE, positive_part_probability
+from atypicality.methods.single import SingleMeasurement
+
+
+def rotation_tail(weights: FloatArray, observed: FloatArray, dimension: int) -> FloatArray:
+    """P(Σ f·u² ≥ observed) for u uniform on a sphere of `dimension` axes; missing weights f are zero.
+
+    `weights` is (cases, axes) and `observed` is (cases, lines).
+    """
+    threshold = observed - 1e-12 * weights.max(axis=1, keepdims=True)
+    differences = weights[:, None] - threshold[..., None]
+    counts = np.ones(weights.shape[1])
+    if dimension > len(counts):
+        differences = np.concatenate([differences, -threshold[..., None]], axis=2)
+        counts = np.append(counts, dimension - len(counts))
+    return positive_part_probability(differences.reshape(-1, len(counts)), counts).reshape(observed.shape)
+
+
+def shift_pvalues(weighted: Spectrum, chosen: IntArray) -> FloatArray:
+    """The test of a difference in mean between each line of `chosen` and the other objects."""
+    size, sums = weighted.coordinates.shape[1], group_sums(weighted.coordinates, chosen)
+    observed = np.einsum("cij,cij->ci", sums, sums) * contrast_scale(size, chosen.shape[1])
+    return rotation_tail(weighted.eigenvalues, observed, size - 1)
+
+
+def remoteness_pvalues(remoteness: FloatArray, lone: IntArray) -> FloatArray:
+    """One-sided t-test of an object's mean score against the others': exact under the score model."""
+    size = remoteness.shape[1]
+    centred = remoteness - remoteness.mean(axis=1, keepdims=True)
+    total = np.einsum("ci,ci->c", centred, centred)[:, None]
+    excess = centred[:, lone] * np.sqrt(contrast_scale(size, 1))
+    within = np.maximum(total - excess**2, 1e-15 * total + 1e-300) / (size - 2)
+    return special.stdtr(size - 2, -excess / np.sqrt(within))
+
+
+def gaussian_pvalues(objects: Objects, chosen: IntArray, caution: float = 1) -> FloatArray:
+    """A shift of the whole profile or of one measurement, for each case and each line of `chosen`."""
+    pvalues = shift_pvalues(objects.weighted, chosen)
+    if chosen.shape[1] == 1:
+        # In many dimensions the rotation tail expects all objects to be equally noisy. Real ones are not,
+        # so a lone object must also stand out against how much the others' remoteness varies.
+        eigenvalues = objects.spectrum.eigenvalues
+        several_axes = eigenvalues.sum(axis=1) > (1 + 1e-9) * eigenvalues.max(axis=1)
+        guard = remoteness_pvalues(objects.remoteness, chosen[:, 0])
+        pvalues = np.maximum(
+            pvalues, guard * (several_axes[:, None] | (objects.weighted is objects.spectrum))
+        )
+    pvalues = np.maximum(pvalues, objects.rounding_pvalue(chosen))
+    if isinstance(objects, Measurements):
+        pvalues = np.minimum(pvalues, single_measurement(objects).pvalues(chosen, caution))
+    return np.maximum(pvalues, SMALLEST_PVALUE)
+
+
+def single_measurement(objects: Measurements) -> SingleMeasurement:
+    """Made once for each set of objects."""
+    if "single" not in vars(objects):
+        vars(objects)["single"] = SingleMeasurement(objects)
+    return vars(objects)["single"]
+
+
+def cauchy_combination(pvalues: FloatArray, weights: FloatArray) -> FloatArray:
+    """One p-value from dependent ones, along the last axis (Liu and Xie 2020)."""
+    return np.arctan2(1, 1 / np.tan(np.pi * np.minimum(pvalues, 0.99)) @ weights) / np.pi

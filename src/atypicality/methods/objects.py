@@ -1,0 +1,276 @@
+"""Objects as the tests see them: points whose geometry does not depend on who is called questioned.
+
+Every array has a leading axis of cases, so that one call tests many cases of one design.
+"""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple, Self
+
+import numpy as np
+from scipy import special
+
+from atypicality.arrays import FloatArray, IntArray
+from atypicality.methods.resolution import RELATIVE_NOISE, recorded_step, resolution
+
+RIDGE = 0.2
+TINY = 1e-300
+SMOOTH_FROM_COLUMNS = 24
+
+
+class Spectrum(NamedTuple):
+    """Principal coordinates and their eigenvalues. Directions that are left out have eigenvalue zero."""
+
+    coordinates: FloatArray
+    eigenvalues: FloatArray
+
+    def weighted(self, ridge: float | FloatArray, dimension: int) -> "Spectrum":
+        """Each eigenvalue λ becomes λ / (λ + ridge · mean λ), the mean being over `dimension` directions."""
+        scale = self.eigenvalues + (self.eigenvalues.sum(-1, keepdims=True) * (ridge / dimension) + TINY)
+        return Spectrum(self.coordinates / np.sqrt(scale)[:, None], self.eigenvalues / scale)
+
+
+def spectrum_of(points: FloatArray, centred: bool) -> Spectrum:
+    """Decompose on the shorter side, so that time is linear in the longer."""
+    if points.shape[2] < points.shape[1] - centred:
+        eigenvalues, vectors = np.linalg.eigh(points.mT @ points)
+        return Spectrum(points @ vectors, np.maximum(eigenvalues, 0))
+    eigenvalues, vectors = np.linalg.eigh(points @ points.mT)
+    return _from_axes(vectors[..., int(centred) :], eigenvalues[:, int(centred) :])
+
+
+def _from_axes(axes: FloatArray, eigenvalues: FloatArray) -> Spectrum:
+    eigenvalues = np.maximum(eigenvalues, 0)
+    return Spectrum(axes * np.sqrt(eigenvalues)[:, None], eigenvalues)
+
+
+def group_sums(values: FloatArray, chosen: IntArray) -> FloatArray:
+    """Sum the rows named by each line of `chosen`: (cases, objects, k) → (cases, lines, k)."""
+    return values[:, chosen].sum(axis=2)
+
+
+def contrast_scale(size: int, m: int) -> float:
+    """Turns the squared sum of m of `size` centred values into their between-group sum of squares."""
+    return size / (m * (size - m))
+
+
+class Objects(ABC):
+    """Known objects followed by questioned ones."""
+
+    values: FloatArray
+
+    def __len__(self) -> int:
+        return self.values.shape[1]
+
+    @abstractmethod
+    def take(self, index: IntArray) -> Self:
+        """For each case, a new case for each line of `index`."""
+
+    @abstractmethod
+    def cells(self, size: int) -> int:
+        """The numbers that one case of `size` objects holds."""
+
+    @property
+    @abstractmethod
+    def spectrum(self) -> Spectrum: ...
+
+    @property
+    @abstractmethod
+    def points(self) -> FloatArray:
+        """Centred coordinates."""
+
+    @property
+    @abstractmethod
+    def remoteness(self) -> FloatArray:
+        """Each object's mean squared distance from the others, up to a linear function."""
+
+    @abstractmethod
+    def scores(self) -> FloatArray:
+        """Pairwise scores with a zero diagonal, as the user would recognise them."""
+
+    @abstractmethod
+    def rounding_pvalue(self, chosen: IntArray) -> FloatArray | float:
+        """The least p-value that the resolution of the data supports, for each line of `chosen`."""
+
+    @cached_property
+    def weighted(self) -> Spectrum:
+        return self.spectrum.weighted(RIDGE, len(self) - 1)
+
+
+@dataclass(frozen=True, eq=False)
+class Measurements(Objects):
+    values: FloatArray
+    """The measurements, then for smooth curves the differences between neighbouring ones."""
+    count: int
+    """How many columns are measurements."""
+    steps: FloatArray | None
+    """Each column's resolution, where there are ties."""
+
+    @classmethod
+    def of(cls, rows: FloatArray) -> Self:
+        count = rows.shape[1]
+        plain = cls(rows[None], count, resolution(rows))
+        if count < SMOOTH_FROM_COLUMNS or not _smooth(plain.points[0]):
+            return plain
+        # A narrow peak hides under a wandering baseline, but not among the differences.
+        noise = 4 * RELATIVE_NOISE * np.abs(rows).max()
+        differences = np.diff(rows, axis=1)
+        differences[:, np.ptp(differences, axis=0) <= noise] = 0
+        steps = plain.steps
+        if steps is not None or resolution(differences) is not None:
+            steps = np.maximum(recorded_step(rows), 0 if steps is None else steps)
+            steps = np.concatenate([steps, np.hypot(steps[1:], steps[:-1])])
+        return cls(np.hstack([rows, differences])[None], count, steps)
+
+    def take(self, index: IntArray) -> Self:
+        taken = self.values[:, index].reshape(-1, index.shape[-1], self.values.shape[2])
+        return type(self)(taken, self.count, self.steps)
+
+    def cells(self, size: int) -> int:
+        return size * self.values.shape[2]
+
+    @property
+    def rows(self) -> FloatArray:
+        return self.values[..., : self.count]
+
+    @cached_property
+    def _scaled(self) -> tuple[FloatArray, FloatArray]:
+        """Scaling by the spread of known and questioned objects together is what keeps the level."""
+        per_size = 1 / np.maximum(np.abs(self.values).max(axis=1, keepdims=True), TINY)
+        columns = self.values - self.values[:, :1]
+        columns *= per_size
+        columns -= columns.sum(axis=1, keepdims=True) / len(self)
+        spread = np.sqrt(np.einsum("cij,cij->cj", columns, columns) / len(self))[:, None]
+        factor = (spread > RELATIVE_NOISE) / np.maximum(spread, RELATIVE_NOISE)
+        columns *= factor
+        return columns, factor * per_size
+
+    @property
+    def columns(self) -> FloatArray:
+        """Every column with mean 0 and mean square 1; constant columns are 0."""
+        return self._scaled[0]
+
+    @cached_property
+    def varying(self) -> FloatArray:
+        """How many columns vary, for each case; at least 1."""
+        return np.maximum((self._scaled[1] > 0).sum(axis=2), 1)
+
+    @cached_property
+    def squared_steps(self) -> FloatArray | float:
+        """The squared resolution of `columns`."""
+        return 0.0 if self.steps is None else (self.steps * self._scaled[1]) ** 2
+
+    @property
+    def points(self) -> FloatArray:
+        return self.columns[..., : self.count]
+
+    @cached_property
+    def spectrum(self) -> Spectrum:
+        return spectrum_of(self.points, centred=True)
+
+    @cached_property
+    def remoteness(self) -> FloatArray:
+        return np.einsum("cij,cij->ci", self.points, self.points)
+
+    def scores(self) -> FloatArray:
+        """Euclidean distances between the scaled rows."""
+        inner = self.points @ self.points.mT
+        own = np.einsum("cii->ci", inner)
+        return np.sqrt(np.maximum(own[:, None] + own[..., None] - 2 * inner, 0))
+
+    def rounding_pvalue(self, chosen: IntArray) -> FloatArray | float:
+        if self.steps is None:
+            return 0.0
+        between = (group_sums(self.columns, chosen) ** 2).sum(2) * contrast_scale(len(self), chosen.shape[1])
+        # A value on the edge of a step flips between two records, with variance step² / 4.
+        rounding = np.sum(self.squared_steps, axis=2) / 4
+        ratio = between / np.maximum(rounding, 1e-200)
+        return special.fdtrc(self.varying, self.varying * (len(self) - 2), ratio)
+
+
+def _smooth(points: FloatArray) -> bool:
+    """Whether neighbouring columns are far more alike than distant ones."""
+
+    def unlikeness(lag: int) -> float:
+        correlations = np.einsum("ij,ij->j", points[:, lag:], points[:, :-lag]) / len(points)
+        return 1 - np.abs(correlations).mean()
+
+    return unlikeness(1) < 0.3 * unlikeness(points.shape[1] // 3) - 1e-12
+
+
+@dataclass(frozen=True, eq=False)
+class Scores(Objects):
+    values: FloatArray
+    """The scores as given, with a zero diagonal unless the self-scores carry information."""
+    kind: str
+    """'distance', 'similarity', or 'dissimilarity' for distances that go below zero."""
+    step: float
+    """The scores' resolution, where there are ties."""
+
+    @classmethod
+    def of(cls, scores: FloatArray, kind: str) -> Self:
+        own, pairs = scores.diagonal(), scores[np.tri(len(scores), k=-1, dtype=bool)]
+        steps = resolution(pairs[:, None])
+        # Self-scores count when they vary as an inner product's do. Any other diagonal is a placeholder.
+        kernel = kind == "similarity" and np.ptp(own) > 0 and (own + own[:, None] >= 2 * scores - 1e-9).all()
+        values = scores if kernel else np.where(np.eye(len(scores), dtype=bool), 0, scores)
+        # Squaring would fold a negative distance onto a positive one.
+        kind = "dissimilarity" if kind == "distance" and pairs.min() < 0 else kind
+        return cls(values[None], kind, 0.0 if steps is None else float(steps[0]))
+
+    def take(self, index: IntArray) -> Self:
+        taken = self.values[:, index[..., None], index[..., None, :]]
+        return type(self)(taken.reshape(-1, *taken.shape[-2:]), self.kind, self.step)
+
+    def cells(self, size: int) -> int:
+        return size * size
+
+    @property
+    def inner(self) -> FloatArray:
+        """Inner products, up to terms that centring removes."""
+        if self.kind == "distance":
+            return -0.5 * self.values**2
+        return self.values if self.kind == "similarity" else -self.values
+
+    @cached_property
+    def gram(self) -> FloatArray:
+        centred = self.inner - self.inner.mean(axis=1, keepdims=True)
+        return centred - centred.mean(axis=2, keepdims=True)
+
+    @cached_property
+    def spectrum(self) -> Spectrum:
+        # Pushing the constant direction below all others makes it the one to drop.
+        depth = 2 * np.abs(self.gram).max(axis=(1, 2), keepdims=True) + TINY
+        eigenvalues, vectors = np.linalg.eigh(self.gram - depth)
+        eigenvalues = eigenvalues[:, 1:]
+        if self.kind != "distance":
+            # Stands in for the self-score: the least that makes the scores inner products, and a margin.
+            eigenvalues = eigenvalues - eigenvalues[:, :1]
+            eigenvalues += 0.5 * np.quantile(eigenvalues, 0.5, axis=1, keepdims=True, method="lower")
+        noise = 1e-13 * len(self) * np.abs(self.inner).max(axis=(1, 2))[:, None]
+        return _from_axes(vectors[..., 1:], np.where(eigenvalues > noise, eigenvalues, 0))
+
+    @property
+    def points(self) -> FloatArray:
+        return self.spectrum.coordinates
+
+    @cached_property
+    def weighted(self) -> Spectrum:
+        # Similarities keep f = λ, the one weighting that no self-score can change.
+        return self.spectrum.weighted(RIDGE, len(self) - 1) if self.kind == "distance" else self.spectrum
+
+    @property
+    def remoteness(self) -> FloatArray:
+        return np.einsum("cii->ci", self.gram)
+
+    def scores(self) -> FloatArray:
+        return self.values * ~np.eye(len(self), dtype=bool)
+
+    def rounding_pvalue(self, chosen: IntArray) -> FloatArray | float:
+        if not self.step:
+            return 0.0
+        between = (group_sums(self.points, chosen) ** 2).sum(2) * contrast_scale(len(self), chosen.shape[1])
+        excess = between - self.spectrum.eigenvalues.mean(axis=1, keepdims=True)
+        slope = self.values.mean(axis=(1, 2))[:, None] if self.kind == "distance" else 1
+        return special.stdtr(len(self) - 2, -excess / (slope * self.step / 2 + 1e-200))

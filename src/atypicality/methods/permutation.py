@@ -1,0 +1,19 @@
+"""A plain permutation test of the distance between the groups' centres, as in PERMANOVA."""
+
+from atypicality.arrays import FloatArray
+from atypicality.methods.method import Method, Outcome, from_pvalues
+from atypicality.methods.objects import Objects
+from atypicality.methods.relabelling import rank_of_first, relabellings, standard_scores
+
+
+def extremities(objects: Objects, n: int) -> FloatArray:
+    lines = relabellings(n, len(objects) - n)
+    return standard_scores(lines.squared_lengths(lines.arranged(objects, objects.spectrum.coordinates)))
+
+
+def test(objects: Objects, n: int) -> Outcome:
+    extremity = extremities(objects, n)
+    return from_pvalues(rank_of_first(extremity) / extremity.shape[1])
+
+
+PERMUTATION = Method("permutation", "permutation test", test)

@@ -1,0 +1,50 @@
+"""The default test: the rank among relabellings, continued below its floor by the rotation tail."""
+
+import numpy as np
+
+from atypicality.arrays import FloatArray
+from atypicality.methods.gaussian import cauchy_combination, gaussian_pvalues, single_measurement
+from atypicality.methods.method import Method, Outcome, from_pvalues, lone_cases
+from atypicality.methods.objects import Measurements, Objects
+from atypicality.methods.relabelling import rank_of_first, relabellings, standard_scores
+
+_LONE_TAILS_UP_TO = 20
+
+
+def extremities(objects: Objects, n: int, exact: bool = True) -> FloatArray:
+    """For each labelling, the largest of its standardised shift, spread and single measurement."""
+    m = len(objects) - n
+    lines = relabellings(n, m)
+    points = lines.arranged(objects, objects.weighted.coordinates)
+    extremity = standard_scores(lines.squared_lengths(points))
+    if m > 1:
+        spread = standard_scores(lines.sums(np.einsum("cij,cij->ci", points, points)[..., None])[..., 0])
+        extremity = np.maximum(extremity, np.abs(spread) if m == n else spread)
+    if isinstance(objects, Measurements):
+        return single_measurement(objects).raise_extremities(extremity, lines, exact)
+    return extremity
+
+
+def tail(objects: Objects, n: int, caution: float = 1) -> FloatArray:
+    """The Gaussian p-value of the observed labelling."""
+    m = len(objects) - n
+    lines = relabellings(n, m)
+    group = gaussian_pvalues(objects, lines.chosen[:1], caution)
+    if m == 1 or len(lines) >= _LONE_TAILS_UP_TO:
+        return group[:, 0]
+    # Questioned objects from several other sources share no shift, and so few cannot show it by rank.
+    last = np.array([[n]])
+    lone = [gaussian_pvalues(part, last, caution).reshape(len(group), -1) for part in lone_cases(objects, n)]
+    return cauchy_combination(np.hstack([group, *lone]), np.append(0.5, np.full(m, 0.5 / m)))
+
+
+def test(objects: Objects, n: int) -> Outcome:
+    extremity = extremities(objects, n, exact=False)
+    rank = rank_of_first(extremity)
+    pvalues = rank / extremity.shape[1]
+    if (rank == 1).any():
+        pvalues = np.where(rank == 1, np.minimum(pvalues, tail(objects, n)), pvalues)
+    return from_pvalues(pvalues)
+
+
+ROTATION = Method("rotation", "rotation test", test)

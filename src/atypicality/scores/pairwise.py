@@ -1,0 +1,117 @@
+"""From objects to a matrix of pairwise scores."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy import special
+
+from atypicality.arrays import FloatArray
+from atypicality.errors import InputError, check_choice
+from atypicality.progress import track
+from atypicality.sample.origin import Origin
+from atypicality.sample.score_matrix import ScoreMatrix, as_score_matrix
+from atypicality.scores.cross_correlation import cross_correlation
+
+KINDS = ("similarity", "distance")
+MOST_SCORED_OBJECTS = 5000
+ScoreFunction = Callable[[FloatArray, FloatArray], float]
+
+
+def euclidean(rows: Sequence[FloatArray] | FloatArray) -> FloatArray:
+    from scipy.spatial.distance import pdist, squareform
+
+    return squareform(pdist(np.asarray(rows)))
+
+
+def correlation(rows: Sequence[FloatArray] | FloatArray) -> FloatArray:
+    return np.corrcoef(np.asarray(rows))
+
+
+def chi2(rows: Sequence[FloatArray] | FloatArray) -> FloatArray:
+    """The dissertation's Φ⁻¹(F(‖x − y‖² / 2)): standard normal for objects of unit variance."""
+    half, dof = euclidean(rows) ** 2 / 2, len(rows[0])
+    below, above = special.chdtr(dof, half), special.chdtrc(dof, half)
+    scores = np.where(below < 0.5, 1, -1) * special.ndtri(np.maximum(np.minimum(below, above), 1e-300))
+    # Where the tail underflows, the signed root of the deviance carries on in order.
+    ratio = np.maximum(half / dof, 1e-300)
+    deviance = np.sign(ratio - 1) * np.sqrt(np.maximum(dof * (ratio - 1 - np.log(ratio)), 0))
+    return np.where((np.minimum(below, above) > 1e-300) | (half == 0), scores, deviance)
+
+
+class Score(NamedTuple):
+    matrix: Callable[[Sequence[FloatArray]], FloatArray]
+    kind: str
+    compares_shapes: bool = False
+    takes_whole_curves: bool = False
+
+
+SCORES = {
+    "euclidean": Score(euclidean, "distance"),
+    "correlation": Score(correlation, "similarity", compares_shapes=True),
+    "chi2": Score(chi2, "dissimilarity"),
+    "cross-correlation": Score(
+        cross_correlation, "similarity", compares_shapes=True, takes_whole_curves=True
+    ),
+}
+
+
+def check_score(score: str | ScoreFunction | None, kind: str | None) -> None:
+    if kind is not None:
+        check_choice("kind", kind, KINDS)
+        if not callable(score):
+            raise InputError(
+                "kind describes a score matrix or your own score function; here there is neither."
+            )
+    if score is not None and not callable(score):
+        check_choice("score", score, SCORES)
+
+
+def takes_whole_curves(score: str | ScoreFunction | None) -> bool:
+    return callable(score) or (score is not None and SCORES[score].takes_whole_curves)
+
+
+def score_matrix(
+    rows: Sequence[FloatArray], names: Sequence[str], score: str | ScoreFunction, kind: str | None
+) -> tuple[FloatArray, str]:
+    """The scores between all rows, and their kind."""
+    check_scored_count(len(rows))
+    if callable(score):
+        return _from_function(rows, names, score, kind)
+    if SCORES[score].compares_shapes:
+        for name, row in zip(names, rows, strict=True):
+            if len(row) < 3 or np.ptp(row) == 0:
+                raise InputError(f"Object {name} has no {score}: that needs 3 or more values, not all equal.")
+    return SCORES[score].matrix(rows), SCORES[score].kind
+
+
+def check_scored_count(count: int) -> None:
+    if count > MOST_SCORED_OBJECTS:
+        raise InputError(
+            f"Pairwise scores are limited to {MOST_SCORED_OBJECTS:,} objects; got {count:,}. "
+            "The default test on the measurements themselves takes more."
+        )
+
+
+def _from_function(
+    rows: Sequence[FloatArray], names: Sequence[str], score: ScoreFunction, kind: str | None
+) -> tuple[FloatArray, str]:
+    values = [[score(a.copy(), b.copy()) for b in rows] for a in track(rows, "Scoring", len(rows))]
+    checked = as_score_matrix(values, "the score function's values")
+    scores = ScoreMatrix(checked.values, names, Origin(checked.origin.name)).block(np.arange(len(rows)))
+    kind = kind or kind_shown_by_diagonal(scores)
+    if kind is None:
+        raise InputError(
+            "The score function's self-scores do not show which way it runs. "
+            'Say kind="similarity" or kind="distance".'
+        )
+    return scores, kind
+
+
+def kind_shown_by_diagonal(scores: FloatArray) -> str | None:
+    """An object is at least as like itself as like any other."""
+    excess = scores - scores.diagonal()[:, None]
+    slack = 1e-7 * np.abs(np.nan_to_num(scores)).max()
+    if (excess >= -slack).all():
+        return "distance"
+    return "similarity" if (excess <= slack).all() else None
