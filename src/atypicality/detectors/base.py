@@ -8,9 +8,9 @@ import numpy as np
 from sklearn.base import BaseEstimator, OutlierMixin
 
 from atypicality import progress
-from atypicality.arrays import FloatArray, IntArray
-from atypicality.detectors.calibration import FEW, Calibration, outlier_pvalues
-from atypicality.detectors.model import Learner, Model
+from atypicality.arrays import BoolArray, FloatArray, IntArray
+from atypicality.detectors.calibration import Calibration, outlier_pvalues
+from atypicality.detectors.model import FEW, Learner, Model
 from atypicality.detectors.scaling import Scaling, stretch
 from atypicality.detectors.training import counted_rows
 from atypicality.errors import InputError, check_probability
@@ -32,6 +32,12 @@ class Detector(OutlierMixin, BaseEstimator):
     standardize: bool
     _scaling: Scaling | None
     _calibration: Calibration | None
+    _kept: IntArray | None
+    """The training rows that counted, in the order that the model saw them."""
+    _places: IntArray | slice
+    _context: dict[str, Any]
+    """What `detect` knew of the training table, which a saved detector carries along."""
+    _self_score: float | None = None
 
     def _learner(self, rows: FloatArray, abnormal: FloatArray | None) -> Learner:
         """Check the parameters, settle those that the data decide, and give a function that fits any rows."""
@@ -49,11 +55,7 @@ class Detector(OutlierMixin, BaseEstimator):
     def fit(self, X: Any, y: Any = None, abnormal: Any = None) -> Self:
         """Learn from genuine objects, a row each. `abnormal` rows help to choose a Gaussian width."""
         rows = self._checked(X, fitting=True)
-        if abnormal is not None:
-            abnormal = self._checked(abnormal, fitting=False)
-            if not self._learns_from_abnormal:
-                warnings.warn("abnormal only helps to choose a Gaussian width; here none is chosen.", stacklevel=2)
-        return self._fit(rows, abnormal)
+        return self._fit(rows, None if abnormal is None else self._checked(abnormal, fitting=False))
 
     def score_samples(self, X: Any) -> FloatArray:
         """The method's own score. Higher is more typical."""
@@ -74,10 +76,9 @@ class Detector(OutlierMixin, BaseEstimator):
 
     def training_pvalues(self) -> FloatArray:
         """The p-value of each training row, judged without itself."""
-        calibration = self._calibrated()
-        if self._left_out is None:
-            raise InputError("A saved detector does not keep its training rows' p-values. Fit it again.")
-        return outlier_pvalues(self._left_out, calibration.rows if len(calibration.rows) else None)[self._places]
+        genuine = len(self._calibrated().ordered)
+        self._check_fresh()
+        return self._as_given(outlier_pvalues(self._left_out, genuine, self._few_rows))
 
     def fit_predict(self, X: Any, y: Any = None, **options: Any) -> IntArray:
         """Find the outliers among the training rows. Unlike `predict`, it judges each row without itself."""
@@ -101,8 +102,11 @@ class Detector(OutlierMixin, BaseEstimator):
         return checked_rows(self, X, fitting=fitting)
 
     def _fit(self, rows: FloatArray, abnormal: FloatArray | None = None) -> Self:
-        self._left_out: FloatArray | None = None
-        self._calibration, self._kept = None, None
+        self._calibration, self._kept, self._places, self._context = None, None, slice(None), {}
+        if abnormal is not None and not self._learns_from_abnormal:
+            warnings.warn(
+                "abnormal only helps to choose a Gaussian width; here none is chosen.", stacklevel=3
+            )
         try:
             if self.alpha is None:
                 self._learn(rows, abnormal)
@@ -138,16 +142,35 @@ class Detector(OutlierMixin, BaseEstimator):
             self._places = self._kept.searchsorted(counted_rows(rows)[0][self._places])
         rows = self._part(rows, self._kept, self._kept)
         learner, scaled = self._learn(rows, abnormal)
-        left_out = self._model.left_out(scaled) if len(rows) > FEW else None
+        left_out = self._model.left_out(scaled) if len(rows) > self._model.refit_up_to else None
         if left_out is None:
             left_out = self._refitted(learner, rows)
         elif self._scaling is not None:
             left_out *= stretch(scaled)
-        self._left_out = left_out
-        self._calibration = self._calibration_of(left_out, scaled)
+        self._left_out, self._few_rows = left_out, self._tail_rows(scaled) if len(rows) <= FEW else None
+        self._calibration = Calibration.of(left_out[self._genuine(left_out, scaled)], self._few_rows)
 
-    def _calibration_of(self, left_out: FloatArray, scaled: FloatArray) -> Calibration:
-        return Calibration.of(left_out, None if self._pairwise else scaled)
+    def _tail_rows(self, scaled: FloatArray) -> FloatArray | None:
+        """The rows for the Gaussian tail, if that applies."""
+        return None if self._pairwise else scaled
+
+    def _genuine(self, left_out: FloatArray, scaled: FloatArray) -> BoolArray:
+        """The training rows that set the threshold."""
+        return np.ones(len(left_out), bool)
+
+    def _check_fresh(self) -> None:
+        check_fitted(self)
+        if "_places" not in vars(self):
+            raise InputError("A saved detector keeps no results for its training rows. Fit it again.")
+
+    def _as_given(self, values: Any) -> Any:
+        """A value for each row that counted becomes one for each training row, in the user's order."""
+        self._check_fresh()
+        return values[self._places]
+
+    def _probe(self) -> Any:
+        """Any input that a sound detector can score."""
+        return np.zeros((2, self.n_features_in_ + self._pairwise))
 
     def _refitted(self, learner: Learner, rows: FloatArray) -> FloatArray:
         """Each row's remoteness when scaling and model are both learnt again without its fold."""
@@ -211,7 +234,9 @@ class Detector(OutlierMixin, BaseEstimator):
     def _judged(self, scaled: FloatArray) -> FloatArray:
         """A column of scores and a column of p-values."""
         remoteness = self._model.remoteness(scaled)
-        return np.column_stack([self._model.score(remoteness), self._calibrated().pvalues(remoteness, scaled)])
+        return np.column_stack(
+            [self._model.score(remoteness), self._calibrated().pvalues(remoteness, scaled)]
+        )
 
     def _labels(self, scaled: FloatArray) -> IntArray:
         if self.alpha is None:

@@ -1,25 +1,23 @@
 """P-values: the rank of a row's remoteness among the out-of-sample remoteness of the training rows."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
-from atypicality.arrays import FloatArray, IntArray
-from atypicality.detectors.model import shaped
-from atypicality.methods.gaussian import gaussian_pvalues, single_measurement
+from atypicality.arrays import FloatArray
+from atypicality.detectors.model import FEW, shaped
+from atypicality.detectors.scaling import Scaling, left_out_squares
+from atypicality.methods.gaussian import gaussian_pvalues
 from atypicality.methods.objects import Measurements
 from atypicality.methods.quadratic import SMALLEST_PVALUE
 from atypicality.methods.resolution import resolution
 
-FEW = 40
-"""Training rows up to which they are too few to show their own tail."""
 _TIE = 1 + 1e-9
 _LEAST = 1e-30
 _STEEPEST, _STEEPEST_OF_FEW = 20, 8
 """No tail is trusted to fall faster than these powers of the remoteness."""
-_SPIKE, _SPIKE_DISCOUNT = 8, 4
+_SPIKE_MARGIN = 1.5
 _CELLS_AT_ONCE = 2**19
 
 
@@ -48,11 +46,8 @@ class Calibration:
         excess = np.log(np.maximum(remoteness, self.ordered[-1])) - np.log(self.ordered[-1])
         if rows is not None and len(self.rows):
             tail = np.exp(-_STEEPEST_OF_FEW * excess) / (size + 1)
-            tail[beyond] = np.maximum(tail[beyond], self._each(gaussian_pvalues, rows[beyond]))
-            # Among many features, one that is far out hardly moves the score.
-            spiked = (np.abs(rows - self.rows.mean(axis=0)) > _SPIKE * self.rows.std(axis=0)).any(axis=1)
-            spikes = _SPIKE_DISCOUNT * self._each(_single_pvalues, rows[spiked])
-            pvalues[spiked] = np.where(spikes < 1 / (size + 1), spikes, pvalues[spiked])
+            tail[beyond] = np.maximum(tail[beyond], _gaussian_tail(self.rows, rows[beyond]))
+            pvalues = np.minimum(pvalues, _spike_tail(self.rows, rows))
         else:
             count, total = self._tail()
             tail = (1 + excess / total) ** -count / (size + 1)
@@ -75,41 +70,53 @@ class Calibration:
         logs = np.log(self.ordered[-count - 1 :])
         return count, max(float((logs - logs[0]).sum()), count / _STEEPEST)
 
-    def _each(self, test: Callable[[Measurements, IntArray], FloatArray], rows: FloatArray) -> FloatArray:
-        """A test of each row, as the one questioned object, against the training rows."""
-        size, width = self.rows.shape
-        pvalues, block = np.empty(len(rows)), max(1, _CELLS_AT_ONCE // self.rows.size)
-        for start in range(0, len(rows), block):
-            lone = rows[start : start + block, None]
-            cases = np.concatenate([np.broadcast_to(self.rows, (len(lone), size, width)), lone], axis=1)
-            objects = Measurements(cases, width, resolution(self.rows))
-            pvalues[start : start + block] = test(objects, np.array([[size]]))[:, 0]
-        return pvalues
+
+def _gaussian_tail(training: FloatArray, rows: FloatArray) -> FloatArray:
+    """The comparison test's Gaussian p-value of each row, as the one questioned object."""
+    size, width = training.shape
+    pvalues, block = np.empty(len(rows)), max(1, _CELLS_AT_ONCE // training.size)
+    for start in range(0, len(rows), block):
+        lone = rows[start : start + block, None]
+        cases = np.concatenate([np.broadcast_to(training, (len(lone), size, width)), lone], axis=1)
+        objects = Measurements(cases, width, resolution(training))
+        pvalues[start : start + block] = gaussian_pvalues(objects, np.array([[size]]))[:, 0]
+    return pvalues
 
 
-def _single_pvalues(objects: Measurements, chosen: IntArray) -> FloatArray:
-    return single_measurement(objects).pvalues(chosen)
+def _spike_tail(training: FloatArray, rows: FloatArray) -> FloatArray:
+    """One far measurement among many hardly moves a score, so it is held against the farthest training cell."""
+    scaling = Scaling.of(training)
+    farthest = np.sqrt(left_out_squares(scaling(training)).max()) * len(training) / (len(training) - 1)
+    ratio = np.abs(scaling(rows)).max(axis=1) / (_SPIKE_MARGIN * max(farthest, 2.5))
+    return np.where(ratio > 1, np.maximum(ratio, 1) ** -3 / (len(training) + 1), 1)
 
 
-def outlier_pvalues(left_out: FloatArray, rows: FloatArray | None = None) -> FloatArray:
-    """The training rows' own p-values.
+def outlier_pvalues(left_out: FloatArray, genuine: int, rows: FloatArray | None) -> FloatArray:
+    """The training rows' own p-values, when at most the `genuine` least remote belong.
 
     Their ranks alone would flag a fixed share, whether the set is clean or a third of it is wild. So rows
     beyond a wide gap are judged against the rest, and the rest must be remote as well as highly ranked.
     """
     order = left_out.argsort()
     ordered = np.maximum(left_out[order], _LEAST)
-    kept = len(order) - stragglers(ordered)
-    pvalues = np.ones(len(order))
-    pvalues[:kept] = 1 - ordered[:kept].searchsorted(ordered[:kept] / _TIE) / kept
-    bulk = max(2, kept * 4 // 5)
-    unlikeness = Calibration.of(ordered[:bulk]).pvalues(ordered[bulk:kept]) * (bulk + 1) * (1 - bulk / kept)
-    pvalues[bulk:kept] = np.maximum(pvalues[bulk:kept], unlikeness)
-    # The most remote row is always judged against the rest, since it alone can go below the floor unaided.
-    kept = min(kept, len(order) - 1)
-    rest, far = (None, None) if rows is None else (rows[order[:kept]], rows[order[kept:]])
-    alone = Calibration.of(ordered[:kept], rest).pvalues(ordered[kept:], far)
-    pvalues[kept:] = np.where(alone < 0.1 / len(order), alone, np.maximum(alone, pvalues[kept:] * (pvalues[kept:] < 1)))
+    kept = min(genuine, len(order) - stragglers(ordered))
+    inner, pvalues = ordered[:kept], np.zeros(len(order))
+    bulk = Calibration.of(inner[: max(2, kept * 4 // 5)])
+    unlikeness = bulk.pvalues(inner) * (len(bulk.ordered) + 1) / 5
+    pvalues[:kept] = np.clip(
+        unlikeness * (inner > bulk.ordered[-1]), 1 - inner.searchsorted(inner / _TIE) / kept, 1
+    )
+    # The most remote row is always judged against the rest too, in case it is below the floor.
+    start = min(kept, len(order) - 1)
+    rest, far = (None, None) if rows is None else (rows[order[:start]], rows[order[start:]])
+    alone = Calibration.of(ordered[:start], rest).pvalues(ordered[start:], far)
+    pvalues[start:] = (
+        alone
+        if kept < len(order)
+        else min(pvalues[-1], 2 * alone[0])
+        if alone[0] < 0.5 / kept
+        else pvalues[-1]
+    )
     return pvalues[order.argsort()]
 
 

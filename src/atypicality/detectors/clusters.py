@@ -37,7 +37,10 @@ class Clusters(Model):
         few -= origin
         centres = np.zeros((1, rows.shape[1]))
         if min(count, len(few)) > 1:
-            with config_context(assume_finite=True, skip_parameter_validation=True), warnings.catch_warnings():
+            with (
+                config_context(assume_finite=True, skip_parameter_validation=True),
+                warnings.catch_warnings(),
+            ):
                 warnings.filterwarnings("ignore", "One of the clusters is empty")  # It is dropped below.
                 start = kmeans_plusplus(few, min(count, len(few)), random_state=seed)[0]
                 centres = kmeans2(few, start, _ROUNDS, minit="matrix", check_finite=False)[0]
@@ -64,7 +67,9 @@ class Clusters(Model):
         own = distances.argmin(axis=1)
         # Without the row, its centre moves away from it, or is gone if the row was alone.
         sizes, index = self.sizes[own], np.arange(len(rows))
-        distances[index, own] = np.where(sizes > 1, distances[index, own] * sizes / np.maximum(sizes - 1, 1), np.inf)
+        distances[index, own] = np.where(
+            sizes > 1, distances[index, own] * sizes / np.maximum(sizes - 1, 1), np.inf
+        )
         return distances.min(axis=1)
 
 

@@ -19,6 +19,10 @@ class Parzen(Model):
     kernel: Kernel
     centres: FloatArray = shaped("rows", "features")
 
+    @property
+    def coherent(self) -> bool:
+        return self.kernel.name == "rbf" and len(self.centres) > 0
+
     def remoteness(self, rows: FloatArray) -> FloatArray:
         return _root(log_gaussian_sum(self.kernel.points(rows), self.centres, self._weights(0)))
 

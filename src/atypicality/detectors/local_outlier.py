@@ -24,7 +24,11 @@ class Neighbourhoods(Model):
     """Each row's mean reachability distance, the inverse of its local density."""
     alone: FloatArray = shaped("any")
     """The factors of the training rows, each left out in turn; empty if nobody asked."""
-    count: int = shaped(positive=True, below="rows+1")
+    count: int = shaped(positive=True)
+
+    @property
+    def coherent(self) -> bool:
+        return self.count <= len(self.rows)
 
     @classmethod
     def fit(cls, rows: FloatArray, count: int, leave_out: bool) -> Self:
@@ -98,7 +102,9 @@ def _left_out_factors(distances: FloatArray, numbers: IntArray, radii: FloatArra
 
 
 @compiled
-def _widen(place: int, links: IntArray, count: int, radius: FloatArray, radii: FloatArray, column: int) -> None:
+def _widen(
+    place: int, links: IntArray, count: int, radius: FloatArray, radii: FloatArray, column: int
+) -> None:
     while place >= 0:
         radius[place // count] = radii[place // count, column]
         place = links[place]
@@ -116,11 +122,15 @@ class LocalOutlierFactor(Detector):
 
     models = (Neighbourhoods,)
 
-    def __init__(self, *, n_neighbors: int = 20, alpha: float | None = 0.05, standardize: bool = True) -> None:
+    def __init__(
+        self, *, n_neighbors: int = 20, alpha: float | None = 0.05, standardize: bool = True
+    ) -> None:
         self.n_neighbors = n_neighbors
         self.alpha = alpha
         self.standardize = standardize
 
     def _learner(self, rows: FloatArray, abnormal: FloatArray | None) -> Learner:
         check_count("n_neighbors", self.n_neighbors)
-        return lambda part: Neighbourhoods.fit(part, int(self.n_neighbors), self.alpha is not None and part is rows)
+        return lambda part: Neighbourhoods.fit(
+            part, int(self.n_neighbors), self.alpha is not None and part is rows
+        )

@@ -8,7 +8,7 @@ import numpy as np
 from atypicality.arrays import FloatArray, IntArray
 from atypicality.detectors.model import Model, shaped
 from atypicality.errors import InputError
-from atypicality.svm.kernels import Gram, Kernel, log_gaussian_sum
+from atypicality.svm.kernels import KERNELS, Gram, Kernel, log_gaussian_sum
 from atypicality.svm.machines import one_class
 
 _FAINT = 1e-10
@@ -25,7 +25,7 @@ class Machine(Model):
     """The support vectors, as the kernel takes them."""
     weights: FloatArray = shaped("support", positive=True)
     """They sum to 1."""
-    support: IntArray = shaped("support", below="any")
+    support: IntArray = shaped("support")
     level: float
     """The boundary's value of Σ weights·k, less ½k(x, x) for a sphere with a kernel other than the Gaussian."""
     squared_length: float
@@ -52,6 +52,12 @@ class GaussianMachine(Machine):
         used = weights.nonzero()[0]
         length = float(weights @ gradient)
         return cls(kernel, points[used], weights[used], used, least, length, nu * len(rows), sphere)
+
+    @property
+    def coherent(self) -> bool:
+        return (
+            self.kernel.name == "rbf" and self.centres.shape[1] == len(self.kernel.origin) and self.level > 0
+        )
 
     @property
     def _depth(self) -> float:
@@ -86,6 +92,10 @@ class GeneralMachine(Machine):
     unit: float = shaped(positive=True)
     """How much the sums vary among the training rows."""
 
+    @property
+    def coherent(self) -> bool:
+        return self.kernel.name in KERNELS and self.kernel.name != "rbf"
+
     @classmethod
     def fit(cls, rows: FloatArray, kernel: Kernel, nu: float, tol: float, sphere: bool) -> Self:
         given = kernel.name == "precomputed"
@@ -102,11 +112,16 @@ class GeneralMachine(Machine):
             sums, diagonal = rows[:, self.support] @ self.weights, rows[:, -1]
         else:
             points = _points(self.kernel, rows, self.sphere)
-            sums, diagonal = self.kernel.product(points, self.centres, self.weights), self.kernel.diagonal(points)
+            sums, diagonal = (
+                self.kernel.product(points, self.centres, self.weights),
+                self.kernel.diagonal(points),
+            )
         if self.sphere and np.isnan(diagonal).any():
             raise InputError("SVDD needs k(x, x), which varies with this kernel. Give it as one more column.")
         # The shortfall has either sign; this maps it onto the positive numbers, with 1 at the boundary.
-        return np.exp(np.arcsinh((self.level - (sums - diagonal / 2 if self.sphere else sums)) / self.unit) / 2)
+        return np.exp(
+            np.arcsinh((self.level - (sums - diagonal / 2 if self.sphere else sums)) / self.unit) / 2
+        )
 
     def score(self, remoteness: FloatArray) -> FloatArray:
         return self._own_score(self.level - self.unit * np.sinh(2 * np.log(remoteness)))

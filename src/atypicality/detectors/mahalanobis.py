@@ -34,7 +34,15 @@ class Shrunk(Ellipsoid):
         variances = (1 - shrinkage) * axes.variances + (rest if shrinkage else 0)
         limit = float(special.chdtri(max(axes.varying, 1), 0.025))
         return cls(
-            axes.centre, axes.directions, variances, rest, limit, axes.variances, axes.size, axes.varying, shrinkage
+            axes.centre,
+            axes.directions,
+            variances,
+            rest,
+            limit,
+            axes.variances,
+            axes.size,
+            axes.varying,
+            shrinkage,
         )
 
     def left_out(self, rows: FloatArray) -> FloatArray:
@@ -51,7 +59,9 @@ class Shrunk(Ellipsoid):
                 f"which follows from the others; got {self.size} rows that span {len(self.variances)} of "
                 f"{self.varying} dimensions. Use pvalues, which has no such limit."
             )
-        return Ellipsoid(self.centre, self.directions, self.sample_variances, 1e-12 * self.sample_variances[0], 0)
+        return Ellipsoid(
+            self.centre, self.directions, self.sample_variances, 1e-12 * self.sample_variances[0], 0
+        )
 
 
 def oracle_shrinkage(axes: Axes) -> float:
@@ -60,7 +70,9 @@ def oracle_shrinkage(axes: Axes) -> float:
         return 0.0
     shares, width = axes.variances / axes.variances.sum(), axes.varying
     squares = float(shares @ shares)
-    return min(1.0, ((1 - 2 / width) * squares + 1) / max((axes.size - 2 / width) * (squares - 1 / width), 1e-300))
+    return min(
+        1.0, ((1 - 2 / width) * squares + 1) / max((axes.size - 2 / width) * (squares - 1 / width), 1e-300)
+    )
 
 
 def _hotelling_tail(squared: FloatArray, size: int, width: int) -> FloatArray:
@@ -92,7 +104,7 @@ class Mahalanobis(Detector):
     def _learner(self, rows: FloatArray, abnormal: FloatArray | None) -> Learner:
         if self.shrinkage is not None and self.shrinkage != 0:
             check_positive("shrinkage, if not 0,", self.shrinkage, most=1)
-        self._training: FloatArray | None = rows
+        self._training = rows.copy()
         whole = Shrunk.fit(rows, None if self.shrinkage is None else float(self.shrinkage))
         return lambda part: whole if part is rows else Shrunk.fit(part, whole.shrinkage, whole.rest)
 
@@ -112,9 +124,6 @@ class Mahalanobis(Detector):
 
     def mclachlan_index(self) -> FloatArray:
         """The same for each training row against the others (O'Brien 2017, equation 2)."""
-        check_fitted(self)
-        if "_training" not in vars(self):
-            raise InputError("A saved detector does not keep its training rows' indices. Fit it again.")
+        self._check_fresh()
         squared = without_itself(self._model.classic(least_rows=2).remoteness(self._training) ** 2)
-        indices = _hotelling_tail(squared, self._model.size - 1, self._model.varying)
-        return indices if self._kept is None else indices[self._places]
+        return self._as_given(_hotelling_tail(squared, self._model.size - 1, self._model.varying))

@@ -3,13 +3,24 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import field
-from typing import Any
+from typing import Any, ClassVar
 
 from atypicality.arrays import FloatArray
+
+FEW = 40
+"""Training rows up to which no approximation is safe, and they are too few to show their own tail."""
 
 
 class Model(ABC):
     """A frozen dataclass of numbers and arrays, which is all that a saved detector holds of it."""
+
+    refit_up_to: ClassVar[int] = FEW
+    """Training rows up to which each is left out by a whole new fit, rather than by `left_out`."""
+
+    @property
+    def coherent(self) -> bool:
+        """Whatever a saved file must satisfy besides its fields' shapes."""
+        return True
 
     @abstractmethod
     def remoteness(self, rows: FloatArray) -> FloatArray:
@@ -31,9 +42,6 @@ class Model(ABC):
 Learner = Callable[[FloatArray], Model]
 
 
-def shaped(*axes: str, below: str | None = None, positive: bool = False) -> Any:
-    """A field's shape, which a saved file is held to. Axes of one name agree; 'features' is the input's width.
-
-    `below` makes it an array of indices along that axis.
-    """
-    return field(metadata={"axes": axes, "below": below, "positive": positive})
+def shaped(*axes: str, positive: bool = False) -> Any:
+    """A field's shape, which a saved file is held to. Axes of one name agree; 'features' is the input's width."""
+    return field(metadata={"axes": axes, "positive": positive})

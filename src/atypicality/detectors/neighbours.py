@@ -29,7 +29,16 @@ def nearest(queries: FloatArray, rows: FloatArray, count: int) -> tuple[FloatArr
     rough, norms = _rough(rows, origin, unit)
 
     def scan(part: slice) -> None:
-        _scan(queries[part], *_rough(queries[part], origin, unit), rows, rough, norms, unit, distances[part], numbers[part])
+        _scan(
+            queries[part],
+            *_rough(queries[part], origin, unit),
+            rows,
+            rough,
+            norms,
+            unit,
+            distances[part],
+            numbers[part],
+        )
 
     over_rows(scan, len(queries), len(rows) * (rows.shape[1] + 16) / 2 + 1000 * count)
     return np.sqrt(distances, out=distances), numbers

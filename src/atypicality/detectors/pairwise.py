@@ -17,7 +17,9 @@ def with_self_scores(detector: Any, X: Any, *, fitting: bool) -> FloatArray:
     if fitting:
         matrix = checked_rows(detector, X, fitting=True)
         if matrix.shape[0] != matrix.shape[1]:
-            raise InputError(f"A precomputed kernel matrix must be square; got {len(matrix)} by {matrix.shape[1]}.")
+            raise InputError(
+                f"A precomputed kernel matrix must be square; got {len(matrix)} by {matrix.shape[1]}."
+            )
         own = matrix.diagonal()
         detector._self_score = float(own[0]) if np.ptp(own) <= 1e-9 * np.abs(own).max() else None
         return np.column_stack([matrix, own])
@@ -25,7 +27,9 @@ def with_self_scores(detector: Any, X: Any, *, fitting: bool) -> FloatArray:
     if np.shape(X)[1:] == (detector.n_features_in_ + 1,):
         return checked_rows(_Wider(detector.n_features_in_ + 1), np.asarray(X, dtype=float), fitting=False)
     rows = checked_rows(detector, X, fitting=False)
-    return np.column_stack([rows, np.full(len(rows), np.nan if detector._self_score is None else detector._self_score)])
+    return np.column_stack(
+        [rows, np.full(len(rows), np.nan if detector._self_score is None else detector._self_score)]
+    )
 
 
 class _Wider:

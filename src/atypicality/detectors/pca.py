@@ -71,7 +71,9 @@ class PCAResidual(Detector):
             count = needed if count is not None else min(needed, len(rows) // 3, max(axes.varying - 1, 0))
         whole = Subspace.fit(axes, int(count))
         # Fewer rows leave a larger residual variance, which would make left-out rows look closer than new ones.
-        return lambda part: whole if part is rows else Subspace.fit(Axes.of(part), len(whole.variances), whole.rest)
+        return lambda part: (
+            whole if part is rows else Subspace.fit(Axes.of(part), len(whole.variances), whole.rest)
+        )
 
     @property
     def n_components_(self) -> int:

@@ -51,14 +51,18 @@ class Scaling:
         return scaled.clip(-LARGEST_VALUE, LARGEST_VALUE, out=scaled)
 
 
-def stretch(scaled: FloatArray) -> FloatArray:
-    """How much longer each standardised training row would be, had it no part in the standard deviations."""
+def left_out_squares(scaled: FloatArray) -> FloatArray:
+    """Each standardised training cell squared, had its row no part in the standard deviations."""
     size = len(scaled)
     squares = scaled * scaled
-    length = squares.sum(axis=1)
     rest = squares * (-size / (size - 1) ** 2)
     rest += size / (size - 1)
     # A row alone in leaving a column's value is already as far out as Scaling.surprise would put it.
     rest[rest < 1e-9] = 1
-    squares /= rest
-    return np.sqrt((squares.sum(axis=1) + 1e-300) / (length + 1e-300))
+    return np.divide(squares, rest, out=squares)
+
+
+def stretch(scaled: FloatArray) -> FloatArray:
+    """How much longer that makes each row. Never less than 1, which would break ties the unsafe way."""
+    lengths = np.einsum("ij,ij->i", scaled, scaled)
+    return np.sqrt(np.maximum(left_out_squares(scaled).sum(axis=1) / (lengths + 1e-300), 1))

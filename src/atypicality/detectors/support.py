@@ -48,7 +48,11 @@ class _SupportVectors(Detector):
         return self.kernel == "rbf" and self.gamma is None
 
     def _checked(self, X: Any, *, fitting: bool) -> FloatArray:
-        return with_self_scores(self, X, fitting=fitting) if self._pairwise else super()._checked(X, fitting=fitting)
+        return (
+            with_self_scores(self, X, fitting=fitting)
+            if self._pairwise
+            else super()._checked(X, fitting=fitting)
+        )
 
     def _learner(self, rows: FloatArray, abnormal: FloatArray | None) -> Learner:
         check_positive("nu", self.nu, most=1)

@@ -5,20 +5,22 @@ Without real abnormal rows, decoys stand in: training rows with noise added. One
 kernel, and clusters or a thin surface get a narrow one.
 """
 
+from functools import partial
+
 import numpy as np
 
-from atypicality.arrays import FloatArray
+from atypicality.arrays import FloatArray, IntArray
 from atypicality.detectors.training import mixed
 from atypicality.svm import gaussian
 from atypicality.svm.threads import over_rows
 
 _REFERENCES, _PROBES = 1024, 256
-_WIDTHS = 12
-"""Candidates, each with twice the gamma of the one before."""
-_NOISE = np.array([0.25, 0.5, 1.0, 2.0])
+_WIDTHS, _WIDTHS_IN_FEW = 7, 9
+"""Candidates, each with twice the gamma of the one before. Narrower ones only see the nearest row."""
+_NOISE = np.array([0.5, 1.0])
+"""The decoys' noise, in standard deviations of each feature."""
 _WIDEST = 0.25
-SE=1.0
-REL=0.0
+
 
 def chosen_gamma(rows: FloatArray, abnormal: FloatArray | None = None) -> float:
     """The gamma of exp(−gamma·‖x − y‖²): the widest kernel that ranks about as well as the best."""
@@ -33,23 +35,24 @@ def chosen_gamma(rows: FloatArray, abnormal: FloatArray | None = None) -> float:
     decoys, varying = references[parents], spreads > 0
     noise = np.random.default_rng(0).standard_normal((_PROBES, varying.sum()))
     decoys[:, varying] += noise * (spreads[varying] / total**0.5) * np.resize(_NOISE, _PROBES)[:, None]
-    genuine = _densities(references[probes], references, probes)
-    errors = _ranking_errors(genuine, _densities(decoys, references, parents))
+    densities = partial(_densities, references, _WIDTHS if varying.sum() > 4 else _WIDTHS_IN_FEW)
+    genuine = densities(references[probes], probes)
+    errors, noise = _ranking_errors(genuine, densities(decoys, parents))
     if abnormal is not None:
         real = (abnormal[mixed(abnormal)[:_PROBES]] - centre) / total**0.5
-        # A few real examples should move the choice, not dictate it.
-        trust = len(real) / (len(real) + 5)
         skipped = np.arange(len(real)) % len(references)
-        errors = trust * _ranking_errors(genuine, _densities(real, references, skipped)) + (1 - trust) * errors
-    best = errors.mean(axis=1).argmin()
-    excess = errors - errors[best]
-    near = excess.mean(axis=1) <= SE * excess.std(axis=1) / len(probes) ** 0.5 + REL*errors[best].mean()
+        real_errors, real_noise = _ranking_errors(genuine, densities(real, skipped))
+        # A few real examples should move the choice, not dictate it.
+        trust = len(real) / (len(real) + 2)
+        errors, noise = errors + trust * (real_errors - errors), noise + trust * (real_noise - noise)
+    best = errors.argmin()
+    near = errors <= 1.03 * errors[best] + noise[best]
     return _WIDEST * 2.0 ** int(near.argmax()) / total
 
 
-def _densities(points: FloatArray, references: FloatArray, skipped: FloatArray) -> FloatArray:
+def _densities(references: FloatArray, widths: int, points: FloatArray, skipped: IntArray) -> FloatArray:
     """Log densities, up to a constant: a row for each width and a column for each point."""
-    logs, halves = np.empty((len(points), _WIDTHS)), gaussian.half_norms(references)
+    logs, halves = np.empty((len(points), widths)), gaussian.half_norms(references)
 
     def fill(part: slice) -> None:
         gaussian.doubling_log_sums(points[part], references, halves, 2 * _WIDEST, skipped[part], logs[part])
@@ -59,7 +62,14 @@ def _densities(points: FloatArray, references: FloatArray, skipped: FloatArray) 
     return logs.T.astype(np.float32)
 
 
-def _ranking_errors(genuine: FloatArray, abnormal: FloatArray) -> FloatArray:
-    """For each width and genuine row, the share of abnormal rows that look at least as typical."""
-    pairs = zip(genuine, np.sort(abnormal, axis=1), strict=True)
-    return 1 - np.array([others.searchsorted(own) for own, others in pairs]) / abnormal.shape[1]
+def _ranking_errors(genuine: FloatArray, abnormal: FloatArray) -> tuple[FloatArray, FloatArray]:
+    """1 − AUC for each width, and the standard error of each difference between two (DeLong and others, 1988)."""
+    variances = np.zeros((len(genuine), len(genuine)))
+    for own, others in ((abnormal, genuine), (genuine, abnormal)):
+        ordered = np.sort(others, axis=1)
+        places = (
+            np.array([line.searchsorted(each) for line, each in zip(ordered, own, strict=True)])
+            / others.shape[1]
+        )
+        variances += (places[:, None] - places).var(axis=2) / own.shape[1]
+    return 1 - places.mean(axis=1), np.sqrt(variances)

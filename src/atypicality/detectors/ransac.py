@@ -1,0 +1,204 @@
+"""The notes' "Ransack": a model of the rows that agree with each other, and the errors of those that do not."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.linear_model import LinearRegression
+from sklearn.utils.validation import column_or_1d
+
+from atypicality.arrays import BoolArray, FloatArray, IntArray
+from atypicality.detectors.base import Detector
+from atypicality.detectors.calibration import stragglers
+from atypicality.detectors.conditional import MAJORITY, Conditional
+from atypicality.detectors.ellipsoid import Axes
+from atypicality.detectors.model import FEW, Learner
+from atypicality.detectors.regression import Line, Regression
+from atypicality.errors import InputError
+from atypicality.svm.checks import LARGEST_VALUE, check_fitted, check_positive
+
+_BEYOND_ANY_TAIL, _CLEARLY_OUT, _MORE_THAN_A_TAIL = 4.0, 1.5, 0.1
+
+
+class _Pairs(NamedTuple):
+    X: Any
+    y: Any
+
+
+@dataclass
+class _FeaturesAlone:
+    """The detector of the features without their responses, fitted only if it is asked for."""
+
+    rows: FloatArray
+    alpha: float | None
+
+    @cached_property
+    def detector(self) -> "Ransac":
+        return Ransac(alpha=self.alpha).fit(self.rows)
+
+
+class Ransac(Detector):
+    """Fits, sets aside the rows whose error is too large, and repeats until that set is stable.
+
+    `fit(X, y)` regresses y on X with `estimator`, any scikit-learn regressor (by default least squares), which
+    sees X unscaled. Give y when scoring too; without it a row has no error, and is judged by X alone.
+    `residual_threshold` is the largest error kept, in y's units; None takes about three standard deviations.
+
+    `fit(X)` regresses each feature on the others, and `worst_features` names the one that fits least.
+    The score is minus the error.
+
+    >>> x = np.arange(20.0)[:, None]
+    >>> y = np.where(x[:, 0] < 14, 2 * x[:, 0], -50)
+    >>> Ransac().fit(x, y).estimator_.coef_.round(6)
+    array([2.])
+    """
+
+    models = (Conditional, Line)
+
+    def __init__(
+        self,
+        estimator: Any = None,
+        *,
+        residual_threshold: float | None = None,
+        alpha: float | None = 0.05,
+        standardize: bool = True,
+    ) -> None:
+        self.estimator = estimator
+        self.residual_threshold = residual_threshold
+        self.alpha = alpha
+        self.standardize = standardize
+
+    def fit(self, X: Any, y: Any = None, abnormal: Any = None) -> Self:
+        self._alone: _FeaturesAlone | None = None
+        if y is None:
+            return super().fit(X, abnormal=abnormal)
+        rows = self._checked(_Pairs(X, y), fitting=True)
+        self._alone = _FeaturesAlone(rows[:, :-1], self.alpha)
+        return self._fit(rows, abnormal)
+
+    def score_samples(self, X: Any, y: Any = None) -> FloatArray:
+        return Detector.score_samples(*self._judge_of(X, y))
+
+    def pvalues(self, X: Any, y: Any = None) -> FloatArray:
+        return Detector.pvalues(*self._judge_of(X, y))
+
+    def decision_function(self, X: Any, y: Any = None) -> FloatArray:
+        return Detector.decision_function(*self._judge_of(X, y))
+
+    def predict(self, X: Any, y: Any = None) -> IntArray:
+        return Detector.predict(*self._judge_of(X, y))
+
+    def fit_predict(self, X: Any, y: Any = None, **options: Any) -> IntArray:
+        self.fit(X, y, **options)
+        return (
+            np.where(self.inlier_mask_, 1, -1) if self.alpha is None else self._flags(self.training_pvalues())
+        )
+
+    def worst_features(self, X: Any) -> NDArray[Any]:
+        """For each row, the feature that the others explain least: its name if it has one, else its number."""
+        judge, rows = self._judge_of(X, None)
+        worst = judge._by_blocks(
+            lambda scaled: judge._model.cell_errors(scaled).argmax(axis=1),
+            judge._checked(rows, fitting=False),
+        )
+        return self.feature_names_in_[worst] if hasattr(self, "feature_names_in_") else worst
+
+    @property
+    def inlier_mask_(self) -> BoolArray:
+        """The training rows that were not set aside."""
+        check_fitted(self)
+        return self._as_given(self._model.errors <= self._model.limit)
+
+    @property
+    def estimator_(self) -> Any:
+        """The regressor, fitted to the inliers."""
+        check_fitted(self)
+        if isinstance(self._model, Conditional):
+            raise AttributeError("estimator_ exists only after fit(X, y).")
+        if isinstance(self._model, Regression):
+            return self._model.regressor
+        line, origin = LinearRegression(), self._model.origin
+        line.coef_, line.intercept_ = self._model.slopes, origin[-1] - origin[:-1] @ self._model.slopes
+        line.n_features_in_ = self.n_features_in_
+        return line
+
+    def _judge_of(self, X: Any, y: Any) -> tuple["Ransac", Any]:
+        check_fitted(self)
+        if isinstance(self._model, Conditional):
+            return self, X
+        if y is not None:
+            return self, _Pairs(X, y)
+        if vars(self).get("_alone") is None:
+            raise InputError("This detector was saved with a response. Give y as well as X.")
+        assert self._alone is not None
+        return self._alone.detector, self._checked(X, fitting=False)
+
+    def _checked(self, X: Any, *, fitting: bool) -> FloatArray:
+        if not isinstance(X, _Pairs):
+            return super()._checked(X, fitting=fitting)
+        rows = super()._checked(X.X, fitting=fitting)
+        plain = type(X.y) is np.ndarray and X.y.ndim == 1 and X.y.dtype.kind == "f"
+        response = X.y if plain else column_or_1d(X.y, dtype=np.float64)
+        if len(response) != len(rows) or not (np.abs(response) <= LARGEST_VALUE).all():
+            raise InputError(f"y must hold a finite number for each of the {len(rows)} rows of X.")
+        return np.column_stack([rows, response])
+
+    def _probe(self) -> Any:
+        rows = super()._probe()
+        return rows if isinstance(self._model, Conditional) else _Pairs(rows, np.zeros(len(rows)))
+
+    @property
+    def _scales(self) -> bool:
+        return self._alone is None and super()._scales
+
+    def _learner(self, rows: FloatArray, abnormal: FloatArray | None) -> Learner:
+        threshold, regressor = self.residual_threshold, self.estimator
+        if self._alone is None:
+            if regressor is not None or threshold is not None:
+                raise InputError(
+                    "estimator and residual_threshold need a response. Call fit(X, y), or leave them out."
+                )
+            return Conditional.fit
+        if threshold is not None:
+            check_positive("residual_threshold", threshold)
+        if regressor is None or (
+            type(regressor) is LinearRegression and regressor.fit_intercept and not regressor.positive
+        ):
+            return lambda part: Line.fit(part, threshold)
+        return lambda part: Regression.fit(part, regressor, threshold)
+
+    def _tail_rows(self, scaled: FloatArray) -> FloatArray | None:
+        return scaled if self._alone is None else None
+
+    def _genuine(self, left_out: FloatArray, scaled: FloatArray) -> BoolArray:
+        """Contamination must not set the threshold, but the far end of a genuine tail must.
+
+        So a row stays in unless it is past a gap, or past any tail, or one of too many to be a tail.
+        """
+        ordered, everyone = np.sort(left_out), np.ones(len(left_out), bool)
+        limit = max(self._model.limit, 2 * ordered[len(ordered) // 2])
+        if self._alone is None:
+            kept = self._model.errors <= self._model.limit
+            if len(kept) <= FEW or kept.mean() < MAJORITY or _in_pieces(scaled[kept]):
+                return everyone
+        clearly_out = _CLEARLY_OUT * limit
+        if (left_out > clearly_out).sum() > _MORE_THAN_A_TAIL * len(left_out) + 2:
+            return left_out <= clearly_out
+        gap = max(ordered[-1 - stragglers(ordered)], clearly_out)
+        return (
+            left_out <= (min(gap, _BEYOND_ANY_TAIL * limit) if len(left_out) > FEW else gap)
+            if len(left_out) > 8
+            else everyone
+        )
+
+
+def _in_pieces(rows: FloatArray) -> bool:
+    """Whether the kept rows are themselves separate clusters, so that those set aside may be one more."""
+    axes = Axes.of(rows)
+    if not len(axes.variances):
+        return False
+    places = np.sort(rows @ axes.directions[:, 0])[len(rows) // 8 : len(rows) - len(rows) // 8]
+    step = max(1, len(rows) // 25)
+    return bool((places[step:] - places[:-step]).max() > 0.7 * axes.variances[0] ** 0.5)

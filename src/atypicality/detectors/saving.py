@@ -1,0 +1,147 @@
+"""Detectors as files of plain arrays. A file holds what was learnt, so no library's change can alter its scores."""
+
+import dataclasses
+import math
+from collections.abc import Iterable
+from typing import Any, get_type_hints
+
+import numpy as np
+
+from atypicality.arrays import FloatArray, IntArray
+from atypicality.detectors import DETECTORS, named
+from atypicality.detectors.base import Detector
+from atypicality.detectors.calibration import Calibration
+from atypicality.detectors.scaling import Scaling
+from atypicality.errors import InputError
+from atypicality.storage import Format, PathLike
+
+FORMAT = Format("detector", 1)
+_LARGEST = 1e250
+
+
+def short_name(detector: Detector) -> str:
+    """The name by which the command and saved files know this detector."""
+    for name, place in DETECTORS.items():
+        if place.endswith(f".{type(detector).__name__}"):
+            return name
+    raise InputError(f"{type(detector).__name__} is not one of this package's detectors.")
+
+
+def parameters(detector: Detector) -> dict[str, Any]:
+    """The detector's parameters as JSON values. A regressor is not one, and what it learnt is kept apart."""
+    plain = {
+        name: value.item() if isinstance(value, np.generic) else value
+        for name, value in detector.get_params(deep=False).items()
+    }
+    return {name: value if isinstance(value, str | int | float) else None for name, value in plain.items()}
+
+
+def save(detector: Detector, path: PathLike, inputs: Iterable[PathLike] = ()) -> None:
+    if not isinstance(detector._model, detector.models):
+        raise InputError("Only a least-squares Ransac can be saved: any other regressor would need pickle.")
+    arrays: dict[str, Any] = {}
+    parts = {"model": detector._model, "scaling": detector._scaling, "calibration": detector._calibration}
+    header = {
+        "detector": short_name(detector),
+        "parameters": parameters(detector),
+        "features": detector.n_features_in_,
+        "names": list(getattr(detector, "feature_names_in_", [])),
+        "kind": type(detector._model).__name__,
+        "self_score": detector._self_score,
+        "context": detector._context,
+        **{name: _taken_apart(part, name, arrays) for name, part in parts.items() if part is not None},
+    }
+    if detector._kept is not None:
+        arrays["kept"] = detector._kept
+    FORMAT.save(path, header, arrays, inputs)
+
+
+def load(path: PathLike) -> Any:
+    """Open a detector written by its `save`. Nothing in the file is run, and every shape in it is checked."""
+    with FORMAT.open(path) as (header, arrays):
+        try:
+            return _rebuilt(header, arrays)
+        except InputError as error:
+            raise ValueError(str(error)) from error
+
+
+def _rebuilt(header: dict[str, Any], arrays: dict[str, Any]) -> Detector:
+    detector = named(header["detector"])(**header["parameters"])
+    features, names = header["features"], header["names"]
+    _require(type(features) is int and 0 < features <= 2**24, "features")
+    _require(len(names) in (0, features) and all(isinstance(name, str) for name in names), "names")
+    _require(
+        isinstance(header["context"], dict) and isinstance(header["self_score"], float | None), "context"
+    )
+    reader = _Reader(arrays, {"features": features})
+    model = {kind.__name__: kind for kind in detector.models}[header["kind"]]
+    for name, kind in {"model": model, "scaling": Scaling, "calibration": Calibration}.items():
+        setattr(detector, f"_{name}", reader.part(kind, header[name], name) if name in header else None)
+    detector._kept = reader.array("kept", IntArray, {"axes": ("kept",)}) if "kept" in arrays else None
+    detector._self_score, detector._context = header["self_score"], header["context"]
+    detector.n_features_in_ = features
+    with np.errstate(all="ignore"):
+        _require(np.isfinite(Detector.decision_function(detector, detector._probe())).all(), "scores")
+    if names:
+        detector.feature_names_in_ = np.array(names, dtype=object)
+    return detector
+
+
+def _taken_apart(part: Any, prefix: str, arrays: dict[str, Any]) -> dict[str, Any]:
+    """A dataclass's numbers and words; its arrays go into `arrays`."""
+    values = {}
+    for field in dataclasses.fields(part):
+        value, name = getattr(part, field.name), f"{prefix}.{field.name}"
+        if isinstance(value, np.ndarray):
+            arrays[name] = value
+        elif dataclasses.is_dataclass(value):
+            values[field.name] = _taken_apart(value, name, arrays)
+        else:
+            values[field.name] = value.item() if isinstance(value, np.generic) else value
+    return values
+
+
+@dataclasses.dataclass
+class _Reader:
+    """Holds each field to its declared type and shape, because compiled loops check no bounds."""
+
+    arrays: dict[str, Any]
+    sizes: dict[str, int]
+
+    def part(self, kind: Any, values: dict[str, Any], prefix: str) -> Any:
+        hints, fields = get_type_hints(kind), {}
+        for field in dataclasses.fields(kind):
+            hint, name = hints[field.name], f"{prefix}.{field.name}"
+            if hint in (FloatArray, IntArray):
+                value = self.array(name, hint, field.metadata)
+            elif dataclasses.is_dataclass(hint):
+                value = self.part(hint, values[field.name], name)
+            else:
+                value = values[field.name]
+                _require(type(value) is hint or (hint is float and type(value) is int), name)
+                _require(hint is str or math.fabs(value) < (_LARGEST if hint is float else 2**31), name)
+            _require(not field.metadata.get("positive") or (np.size(value) and np.min(value) > 0), name)
+            fields[field.name] = value
+        part = kind(**fields)
+        _require(getattr(part, "coherent", True), prefix)
+        return part
+
+    def array(self, name: str, hint: Any, declared: Any) -> Any:
+        array = self.arrays[name]
+        _require(
+            array.dtype.kind == ("i" if hint == IntArray else "f") and array.ndim == len(declared["axes"]),
+            name,
+        )
+        for axis, size in zip(declared["axes"], array.shape, strict=True):
+            extra = axis.endswith("+1")
+            _require(
+                axis == "any" or self.sizes.setdefault(axis.removesuffix("+1"), size) + extra == size, name
+            )
+        array = np.ascontiguousarray(array, np.intp if hint == IntArray else np.float64)
+        _require((array >= 0).all() if hint == IntArray else (np.abs(array) < _LARGEST).all(), name)
+        return array
+
+
+def _require(condition: Any, name: str) -> None:
+    if not condition:
+        raise ValueError(f"{name} cannot be right")
