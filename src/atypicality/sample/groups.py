@@ -16,23 +16,22 @@ from atypicality.text import counted, listed
 
 
 def split(data: Any, group: str, known: Any, questioned: Any) -> tuple[Sample, Sample]:
-    """The known and the questioned rows of a data frame or a sample: those with the given values of `group`."""
-    wanted = {"known": several(known), "questioned": several(questioned)}
-    for role, values in wanted.items():
-        if not values:
-            raise InputError(f"Say which values of column {group} mark the {role} rows, with --{role}.")
-    sample = with_choices(
-        data, "the table", Choices(group=group, members=wanted["known"] + wanted["questioned"])
-    )
+    """The known and the questioned rows of a data frame or a sample, by their values in column `group`."""
+    choices = Choices(group=group, members=wanted_values(group, known, questioned))
+    sample = with_choices(data, "the table", choices)
     column = label_name(sample, group)
     owner = f"{sample.origin.name}, column {column},"
-    chosen = {role: members(sample.labels[column], values, owner) for role, values in wanted.items()}
-    if both := chosen["known"] & chosen["questioned"]:
-        raise InputError(
-            f"{column} {listed(sorted(both))} cannot be both known and questioned. Take it off one list."
-        )
-    first, second = (_part(sample, column, values, role) for role, values in chosen.items())
-    return first, second
+    first, second = (members(sample.labels[column], several(values), owner) for values in (known, questioned))
+    if both := listed(sorted(first & second)):
+        raise InputError(f"{column} {both} cannot be both known and questioned. Take it off one list.")
+    return _part(sample, column, first, "known"), _part(sample, column, second, "questioned")
+
+
+def wanted_values(group: str, known: Any, questioned: Any) -> tuple[str, ...]:
+    for role, values in (("known", known), ("questioned", questioned)):
+        if not several(values):
+            raise InputError(f"Say which values of column {group} mark the {role} rows, with --{role}.")
+    return several(known) + several(questioned)
 
 
 def _part(sample: Sample, column: str, values: set[str], role: str) -> Sample:

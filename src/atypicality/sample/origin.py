@@ -17,5 +17,9 @@ class Origin:
     notes: tuple[str, ...] = ()
     """Sentences that say what was taken as what, for the result and the report."""
 
+    def to_dict(self) -> dict[str, object]:
+        files = [{"path": file.path, "sha256": file.sha256} for file in self.files]
+        return {"name": self.name, "files": files, "notes": list(self.notes)}
+
     def noting(self, *notes: str) -> "Origin":
         return Origin(self.name, self.files, tuple(dict.fromkeys(self.notes + notes)))

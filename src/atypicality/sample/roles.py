@@ -29,19 +29,18 @@ class Roles:
 
 
 def assign_roles(table: Table, choices: Choices) -> Roles:
-    to_ignore = {name: select(name, table.header) for name in choices.ignore}
+    titles = list(map(table.title, range(len(table.header))))
+    to_ignore = {name: select(name, titles) for name in choices.ignore}
     told = {table.find(name) for name in choices.labels}
     ignored = {column for columns in to_ignore.values() for column in columns} - told
     rest = [column for column in range(len(table.header)) if column not in ignored]
     complete = np.isfinite(table.numbers).all(axis=0).tolist()
     labels = told | {column for column in rest if _is_label(table, column, complete[column])}
     measurements = [column for column in rest if column not in labels]
-    counters = _counters(table, measurements)
+    counters = [] if table.all_measured else _counters(table, measurements)
     labels.update(counters)
     if choices.columns:
-        wanted = {
-            column for name in choices.columns for column in select(name, table.header) or [table.find(name)]
-        }
+        wanted = {column for name in choices.columns for column in select(name, titles) or [table.find(name)]}
         ignored |= set(measurements) - wanted - labels
         labels -= wanted
         measurements, counters = sorted(wanted - ignored), []
@@ -66,9 +65,9 @@ def select(wanted: str, header: Sequence[str]) -> list[int]:
 
 def _is_label(table: Table, column: int, complete: bool) -> bool:
     name, numbers = table.header[column], table.numbers[:, column]
-    if column in table.known_labels or (
-        (not name[-1:].isdigit() or name[:1].isalpha() or name == "...1") and vocabulary.role(name)
-    ):
+    if column in table.known_labels or table.all_measured:
+        return column in table.known_labels
+    if vocabulary.role(name):
         return True
     if complete:
         return not name and (column == 0 or (is_whole(numbers) and bool(np.all(np.diff(numbers) > 0))))

@@ -33,6 +33,8 @@ class Table:
     """The decimal mark."""
     known_labels: frozenset[int] = frozenset()
     """Columns that are labels whatever they hold, such as a data frame's index and categories."""
+    all_measured: bool = False
+    """Whether every other column is a measurement, whatever it is called."""
     column_word: str = "column"
     """What messages call a column: a table that was turned on its side has them as rows."""
 

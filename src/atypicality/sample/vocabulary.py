@@ -56,6 +56,8 @@ def words(name: str) -> list[str]:
 @lru_cache(maxsize=4096)
 def role(name: str) -> Role | None:
     """The kind of label that a column's name announces. 'Fragment no.' is one; 'fragment mass' is not."""
+    if name.replace(".", "", 1).isdigit():
+        return None
     if is_saved_index(name) or name.casefold() in ("#", "no.", "nr", "nr.", "n°", "№", "lfd. nr."):
         return Role.NAME
     parts = [part for word in words(name) if not word.isdigit() for part in _unglued(word)]

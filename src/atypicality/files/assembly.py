@@ -1,0 +1,205 @@
+"""A grid of cells as a table: its heading found, and its rows turned into numbers a block at a time."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import chain
+
+import numpy as np
+
+from atypicality.errors import InputError
+from atypicality.files import limits
+from atypicality.files.asides import without_asides
+from atypicality.files.decimals import check_thousands, choose_mark
+from atypicality.files.grid import BLOCK_CELLS, Block, Grid, Row, Shape, batch, parse_rows, span
+from atypicality.files.heading import Heading, find_heading
+from atypicality.files.options import Options
+from atypicality.sample.choices import Choices
+from atypicality.sample.names import Prefixed, key, numbered, quoted
+from atypicality.sample.numerals import is_number
+from atypicality.sample.table import Table, tidy
+from atypicality.sample.vocabulary import is_unit, role
+from atypicality.text import listed
+
+HEAD_ROWS = 2_000
+
+
+def table_from_grid(grid: Grid, options: Options, choices: Choices) -> Table:
+    name = grid.origin.name
+    head = batch(grid.rows, HEAD_ROWS, fewest_rows=6)
+    limits.check_table(name, len(head), max(map(len, head), default=0))
+    heading = find_heading(head, options.header_row, grid.separator == " ", name)
+    body = head[heading.start :]
+    header, room = _header(head, heading, grid.separator)
+    if not any(map(span, body)) and len(head) < HEAD_ROWS:
+        raise InputError(f"{name} has no rows of data{' under its header' * bool(header)}. Export it again.")
+    told = set(map(key, choices.labels))
+    labels = {
+        c
+        for c, title in enumerate(header)
+        if role(title) or (told and key(title) in told) or (c == 0 and not title)
+    }
+    places = Prefixed(f"{name}, row ", range(heading.start + 1, len(head) + 1))
+    mark = (
+        options.mark
+        or grid.mark
+        or choose_mark([row[: len(header)] for row in body], places, header, labels, grid.separator)
+    )
+    rows = _Rows(name, header, room, labels, mark, heading, trusted=options.mark is not None)
+    blocks = list(rows.blocks(body, heading.start + 1))
+    worded = {column for block in blocks for column in block.texts}
+    rest = (
+        grid.rest(Shape(len(header), frozenset(worded), mark), len(head) + 1)
+        if grid.rest
+        else iter(lambda: batch(grid.rows, BLOCK_CELLS), [])
+    )
+    table = _joined(chain(blocks, rows.remaining(rest, len(head) + 1)), header, grid, mark, heading)
+    units = [] if heading.units is None else [tidy(cell).strip("()[]") for cell in head[heading.units]]
+    table.units.update(
+        {
+            title: unit
+            for title, unit in zip(header, units, strict=False)
+            if unit.strip("-–—=: ") and is_unit(f"({unit})")
+        }
+    )  # type: ignore[attr-defined]
+    return without_asides(table.noting(*_notes(head, heading, mark, rows.repeated_headers)))
+
+
+def _header(head: Sequence[Row], heading: Heading, separator: str | None) -> tuple[list[str], int]:
+    """A name for each column, and how many cells a row may have."""
+    body = [row for row in head[heading.start :] if span(row)]
+    data = [row for row in body if any(map(is_number, row[:50]))] or body
+    widest = max(map(span, data), default=0)
+    if heading.header is None:
+        return list(numbered(widest)), widest
+    names = [tidy(cell) for cell in head[heading.header]]
+    if separator == " ":
+        names = _unspaced(names)
+    if len(names[0]) > 2 and names[0].startswith("# ") and not names[0].startswith("# of"):
+        names[0] = names[0][2:]
+    if data and _has_row_names(names, data, separator):
+        names.insert(0, "")
+    width = max(span(names), min(widest, len(names)))
+    return names[:width], len(names)
+
+
+def _unspaced(names: list[str]) -> list[str]:
+    """Names that were split at spaces, without a comment sign and with their units put back."""
+    joined: list[str] = []
+    for name in names[names[0] == "#" and len(names) > 1 :]:
+        if joined and name.startswith(("(", "[")):
+            joined[-1] += f" {name}"
+        else:
+            joined.append(name)
+    return joined
+
+
+def _has_row_names(names: Sequence[str], data: Sequence[Row], separator: str | None) -> bool:
+    """R writes no heading above the rows' names, so that the header is one cell short."""
+    firsts = {row[0] for row in data}
+    return (
+        all(span(row) == len(names) + 1 for row in data)
+        and len(firsts) == len(data)
+        and (not any(map(is_number, firsts)) or (separator != "," and all(map(str.isdigit, firsts))))
+    )
+
+
+@dataclass
+class _Rows:
+    """Turns rows of text into blocks, passing over blank rows and repeats of the header."""
+
+    name: str
+    header: list[str]
+    room: int
+    labels: set[int]
+    mark: str
+    heading: Heading
+    trusted: bool
+    repeated_headers: list[int] = field(default_factory=list)
+
+    def remaining(self, parts: Iterator[Block | list[Row]], first: int) -> Iterator[Block]:
+        for part in parts:
+            yield from [part] if isinstance(part, Block) else self.blocks(part, first)
+            first += len(part.rows if isinstance(part, Block) else part)
+            limits.check(self.name, first, 2 * limits.ROWS, "lines")
+
+    def blocks(self, rows: Sequence[Row], first: int) -> Iterator[Block]:
+        width = len(self.header)
+        size = max(BLOCK_CELLS // max(width, 1), 8)
+        kept = [(number, row) for number, row in enumerate(rows, first) if self._is_data(row, number)]
+        limits.check_table(self.name, len(kept), width)
+        for start in range(0, len(kept), size):
+            numbers, ragged = zip(*kept[start : start + size], strict=True)
+            even = [
+                row if len(row) == width else [*row[:width], *[""] * (width - len(row))] for row in ragged
+            ]
+            block = parse_rows(even, numbers, Shape(width, frozenset(self.labels), self.mark))
+            if not self.trusted:
+                check_thousands(block, even, self.mark, self.name, self.header, self.labels)
+            yield block
+
+    def _is_data(self, row: Row, number: int) -> bool:
+        filled = span(row)
+        if filled > len(self.header) and (any(map(is_number, row)) or filled == 1):
+            raise InputError(
+                f"{self.name}, row {number} has {filled:,} cells, but the table has {len(self.header):,} columns "
+                f"(the last cell is {quoted(row[filled - 1])}). Look for a comma inside a number or a label, "
+                "or for a column without a name."
+            )
+        if (
+            self.heading.header is not None
+            and filled == len(self.header)
+            and row[filled - 1].strip() == self.header[-1]
+        ):
+            if [tidy(cell) for cell in row[:filled]] == self.header and not all(map(is_number, self.header)):
+                self.repeated_headers.append(number)
+                return False
+        return filled > 0
+
+
+def _joined(blocks: Iterator[Block], header: list[str], grid: Grid, mark: str, heading: Heading) -> Table:
+    name, width = grid.origin.name, len(header)
+    numbers = np.empty((0, width))
+    rows = []
+    texts: dict[int, list[str]] = {}
+    count = 0
+    for block in blocks:
+        end = count + len(block.rows)
+        limits.check_table(name, end, width)
+        # Growing in place spares a second copy of a large table.
+        numbers.resize((end, width), refcheck=False)
+        numbers[count:] = block.numbers
+        rows.append(block.rows)
+        for column, cells in block.texts.items():
+            shared = dict(zip(cells, cells, strict=True))
+            kept = texts.setdefault(column, [])
+            kept += [""] * (count - len(kept))
+            kept += map(shared.__getitem__, cells)
+        count = end
+    if not count:
+        raise InputError(f"{name} has no rows of data. Export it again.")
+    for kept in texts.values():
+        kept += [""] * (count - len(kept))
+    places = Prefixed(f"{name}, row ", np.concatenate(rows))
+    return Table(header, numbers, texts, places, grid.origin, named=heading.header is not None, mark=mark)
+
+
+def _notes(head: Sequence[Row], heading: Heading, mark: str, repeated: Sequence[int]) -> Iterator[str]:
+    if heading.titles:
+        text = quoted(" ".join(filter(None, map(tidy, head[heading.titles[0]][:20]))))
+        first, last = heading.titles[0] + 1, heading.titles[-1] + 1
+        rows = (
+            f"Row {first}, above the table, is"
+            if first == last
+            else f"Rows {first} to {last}, above the table, are"
+        )
+        yield f"{rows} passed over ({text})."
+    if heading.header is None:
+        yield "No row names the columns, so they are numbered."
+    elif heading.header:
+        yield f"Row {heading.header + 1} names the columns."
+    if heading.units is not None:
+        yield f"Row {heading.units + 1} gives the units."
+    if mark == ",":
+        yield "Numbers have a decimal comma."
+    if repeated:
+        yield f"Repeats of the header are passed over: row {listed(repeated)}."

@@ -1,0 +1,188 @@
+"""Tables with an object in each column, and the axis or the measurements' names down the side."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from atypicality.arrays import FloatArray
+from atypicality.errors import InputError
+from atypicality.files import limits
+from atypicality.files.axis_names import axis_unit, value_unit
+from atypicality.files.layout import finite_part, leading_column
+from atypicality.sample.axes import common_unit, is_axis, is_count
+from atypicality.sample.choices import Choices
+from atypicality.sample.gaps import not_a_number
+from atypicality.sample.names import first_repeat, key, position
+from atypicality.sample.numerals import stands_for_number, written
+from atypicality.sample.sample import Sample
+from atypicality.sample.table import Table
+from atypicality.sample.tabular import sample_from_table
+from atypicality.sample.vocabulary import is_saved_index
+from atypicality.text import listed
+
+NAME = "name"
+_NOT_OBJECTS = frozenset(
+    {"unit", "units", "lod", "loq", "mean", "average", "sd", "stdev", "rsd", "%rsd", "total"}
+)
+
+
+def read_columnwise(table: Table, choices: Choices) -> list[Sample]:
+    """One sample, or one for each curve where each has its own axis beside it."""
+    lead = leading_column(table)
+    limits.check(
+        table.origin.name,
+        len(table),
+        limits.COLUMNS,
+        "measurements",
+        "If its rows are objects, give --layout rows.",
+    )
+    named = {
+        name: column
+        for name in choices.columns + choices.ignore
+        if table.named and (column := position(name, table.header)) is not None
+    }
+    wanted = {named[name] for name in choices.columns if name in named} or set(range(len(table.header)))
+    wanted -= {named[name] for name in choices.ignore if name in named}
+    columns = [column for column in sorted(wanted) if column != lead and _holds_an_object(table, column)]
+    if not columns:
+        raise InputError(
+            f"{table.origin.name} has no column of values beside its axis. If its rows are objects, give --layout rows."
+        )
+    if passed := [
+        table.title(column) for column in range(len(table.header)) if column not in {lead, *columns}
+    ]:
+        table = table.noting(f"Columns not taken as objects: {listed(passed)}.")
+    choices = replace(
+        choices,
+        columns=tuple(name for name in choices.columns if name not in named),
+        ignore=tuple(name for name in choices.ignore if name not in named),
+    )
+    if np.isnan(table.numbers[:, lead]).mean() > 0.5 and not _in_pairs(table):
+        return [_turned(table, columns, table.labels(lead), choices, "row")]
+    if _in_pairs(table):
+        return [_curves(table, column - 1, [column], choices) for column in columns if column % 2]
+    return [_curves(table, lead, columns, choices)]
+
+
+def _holds_an_object(table: Table, column: int) -> bool:
+    name, numbers = table.header[column], table.numbers[:, column]
+    index = (is_saved_index(name) or not name) and len(table) > 1 and is_count(numbers)
+    valued = np.isfinite(numbers).any() or stands_for_number(table.cell(0, column))
+    return bool(valued and not index and key(name) not in _NOT_OBJECTS)
+
+
+def _in_pairs(table: Table) -> bool:
+    width = len(table.header)
+    return (
+        width >= 4
+        and width % 2 == 0
+        and all(is_axis(finite_part(table.numbers[:, column])) for column in range(0, width, 2))
+        and not is_axis(finite_part(table.numbers[:, 1]))
+    )
+
+
+def _curves(table: Table, lead: int, columns: list[int], choices: Choices) -> Sample:
+    extents = [_extent(table, column) for column in columns]
+    start, stop = max(first for first, _ in extents), min(last for _, last in extents)
+    if stop - start < 2:
+        raise InputError(
+            f"{table.origin.name}: the curves share fewer than two points. If its rows are objects, give --layout rows."
+        )
+    shared = table.take(np.arange(start, stop))
+    positions = _axis(shared, lead)
+    names = list(map(written, positions.tolist()))
+    sample = _turned(shared, columns, names, choices, "at")
+    title, places = (
+        table.header[lead],
+        [f"{table.origin.name}, column {table.title(column)}" for column in columns],
+    )
+    units = [table.units.get(table.header[column]) or value_unit(table.header[column]) for column in columns]
+    sample = replace(
+        sample,
+        axis=np.array([float(name) for name in sample.measurements]),
+        axis_unit=table.units.get(title) or axis_unit(title),
+        value_unit=common_unit(units, places, "its values"),
+    )
+    if len(set(extents)) == 1 or sample.values.shape != (len(columns), len(names)):
+        return sample
+    curves = [
+        table.numbers[first:last, column] for column, (first, last) in zip(columns, extents, strict=True)
+    ]
+    for column, curve, (first, _) in zip(columns, curves, extents, strict=True):
+        for row in first + np.flatnonzero(~np.isfinite(curve))[:1]:
+            raise InputError(
+                not_a_number(table.place(row, column), table.cell(row, column), table.title(column))
+            )
+    return replace(sample, curves=curves).noting(
+        f"The curves differ in extent. Point by point, they are compared from {names[0]} to {names[-1]}, where all have values."
+    )
+
+
+def _extent(table: Table, column: int) -> tuple[int, int]:
+    """From a curve's first filled cell to just past its last."""
+    filled = ~np.isnan(table.numbers[:, column])
+    if column in table.texts:
+        filled |= [bool(cell.strip()) for cell in table.texts[column]]
+    return int(np.argmax(filled)), len(filled) - int(np.argmax(filled[::-1]))
+
+
+def _axis(table: Table, column: int) -> FloatArray:
+    positions = table.numbers[:, column]
+    for row in np.flatnonzero(~(np.abs(positions) < 1e150))[:1]:
+        raise InputError(
+            f"{table.place(row, column)}: {table.cell(row, column)!r} is not a position on the axis. Correct the cell."
+        )
+    signs = np.sign(np.diff(positions))
+    for row in np.flatnonzero(signs != (np.sign(signs.sum()) or 1))[:1] + 1:
+        raise InputError(
+            f"{table.place(row, column)}: the axis must run one way, but {positions[row]:g} follows "
+            f"{positions[row - 1]:g}. Correct the cell, or give --layout rows if the rows are objects."
+        )
+    return positions
+
+
+def _turned(
+    table: Table, columns: list[int], measurements: Sequence[str], choices: Choices, word: str
+) -> Sample:
+    owner = table.origin.name
+    texts: dict[int, Sequence[str]] = {0: _names(table, columns)}
+    numbers = table.numbers[:, columns]
+    for row in np.flatnonzero(~np.isfinite(numbers).all(axis=1)).tolist():
+        texts[row + 1] = [table.cell(row, column) for column in columns]
+    unit = next((column for column, name in enumerate(table.header) if key(name) in ("unit", "units")), None)
+    turned = Table(
+        header=[NAME, *measurements],
+        numbers=np.column_stack([np.full(len(columns), np.nan), numbers.T]),
+        texts=texts,
+        places=[f"{owner}, column {table.header[column] or column + 1}" for column in columns],
+        origin=table.origin.noting("Each column is one object, and its measurements run down the rows."),
+        units={} if unit is None else dict(zip(measurements, table.labels(unit), strict=True)),
+        mark=table.mark,
+        known_labels=frozenset({0}),
+        all_measured=word == "at",
+        column_word=word,
+    )
+    sample = sample_from_table(turned, choices)
+    notes = [
+        note
+        for note in sample.origin.notes
+        if note not in ("Each row is one object.", f"Labels, not measurements: {NAME}.")
+    ]
+    return replace(sample, origin=replace(sample.origin, notes=tuple(notes)))
+
+
+def _names(table: Table, columns: list[int]) -> list[str]:
+    stem = Path(table.origin.name).stem
+    if len(table.header) == 2:
+        return [stem]
+    titles = [table.header[column] for column in columns]
+    if (
+        table.named
+        and all(titles)
+        and not first_repeat(titles)
+        and not any(map(value_unit, titles[:1] if len(titles) == 1 else ()))
+    ):
+        return titles
+    return [f"{stem} column {column + 1}" for column in columns]

@@ -1,0 +1,71 @@
+"""Which mark in a file is the decimal one. Where a number could be read two ways, the user is asked."""
+
+from collections.abc import Collection, Sequence
+from typing import NoReturn
+
+import numpy as np
+
+from atypicality.errors import InputError
+from atypicality.files.grid import Block, Row
+from atypicality.sample.numerals import decimal_mark, number, reads_two_ways
+
+
+def choose_mark(
+    rows: Sequence[Row],
+    places: Sequence[str],
+    header: Sequence[str],
+    labels: Collection[int],
+    separator: str | None,
+) -> str:
+    cells = [
+        (r, c, cell.strip())
+        for r, row in enumerate(rows)
+        for c, cell in enumerate(row)
+        if c not in labels and ("," in cell or "." in cell)
+    ]
+    if mark := decimal_mark(cell for _, _, cell in cells):
+        return mark
+    # Points group thousands only where decimal commas are the custom, and there cells end at semicolons.
+    for row, column, cell in cells:
+        if reads_two_ways(cell) and ("," in cell or separator == ";"):
+            _ask(f"{places[row]}, column {header[column] or column + 1}", cell)
+    return "."
+
+
+def check_thousands(
+    block: Block, rows: Sequence[Row], mark: str, name: str, header: Sequence[str], labels: Collection[int]
+) -> None:
+    """Accept 1,234 as over a thousand only where its column bears that out: it may be a slip for 1.234."""
+    group = "," if mark == "." else "."
+    suspects: dict[int, list[int]] = {}
+    for index, row in enumerate(rows):
+        if group in "".join(row):
+            for column, cell in enumerate(row):
+                if column not in labels and group in cell and reads_two_ways(cell.strip()):
+                    suspects.setdefault(column, []).append(index)
+    for column, indices in suspects.items():
+        sure = np.abs(np.delete(block.numbers[:, column], indices))
+        sure = sure[np.isfinite(sure)]
+        for index in indices if len(sure) else indices[:1]:
+            cell = rows[index][column].strip()
+            if (
+                abs(number(cell, mark)) / 30 > sure.max()
+                if len(sure)
+                else _others_ungrouped(block, rows, group, labels)
+            ):
+                _ask(f"{name}, row {block.rows[index]}, column {header[column] or column + 1}", cell)
+
+
+def _others_ungrouped(block: Block, rows: Sequence[Row], group: str, labels: Collection[int]) -> bool:
+    """With nothing in its column to go by, 1,234 is trusted only if it is not alone in being grouped."""
+    large = [rows[r][c] for r, c in np.argwhere(np.abs(block.numbers) >= 1000).tolist() if c not in labels]
+    return len(large) < 2 or not all(group in cell for cell in large)
+
+
+def _ask(place: str, cell: str) -> NoReturn:
+    small, large = cell.replace(",", "."), cell.replace(",", "").replace(".", "")
+    first, second = ("comma", "point") if "," in cell else ("point", "comma")
+    raise InputError(
+        f"{place}: {cell!r} could be {small} or {large}. Correct the cell, or give --decimal {first} "
+        f"if it is {small}, or --decimal {second} if it is {large}."
+    )

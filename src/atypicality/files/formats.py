@@ -1,0 +1,34 @@
+"""The table of file formats."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from atypicality.files.content import Content
+from atypicality.files.delimited import read_delimited
+from atypicality.files.grid import Grid
+from atypicality.files.jcamp import is_jcamp, read_jcamp
+from atypicality.files.options import Options
+from atypicality.files.workbook import is_workbook, read_workbook
+from atypicality.sample.sample import Sample
+
+
+@dataclass(frozen=True)
+class Format:
+    recognises: Callable[[bytes], bool]
+    """Files are told by their content, whatever they are called."""
+    read: Callable[[Content, Options], Grid | list[Sample]]
+    """Rows of cells, whose layout is then worked out, or ready objects."""
+    suffixes: str
+    """Which files of a folder are read."""
+
+
+FORMATS = (
+    Format(is_workbook, read_workbook, ".xlsx .xlsm .xlsb .xls .ods"),
+    Format(is_jcamp, read_jcamp, ".jdx .dx .jcm .jcamp"),
+    Format(lambda data: True, read_delimited, ".csv .tsv .tab .txt .dat .data .asc .prn .xy .dpt"),
+)
+SUFFIXES = frozenset(suffix for kind in FORMATS for suffix in kind.suffixes.split())
+
+
+def read_content(content: Content, options: Options) -> Grid | list[Sample]:
+    return next(kind for kind in FORMATS if kind.recognises(content.data)).read(content, options)

@@ -1,0 +1,35 @@
+"""What the user has said about how files are laid out."""
+
+from dataclasses import dataclass
+
+from atypicality.errors import InputError, check_choice
+from atypicality.sample.numerals import MARKS
+
+LAYOUTS = ("rows", "columns", "long", "matrix", "pairs")
+SEPARATORS = {"tab": "\t", "semicolon": ";", "bar": "|", "comma": ",", "space": " "}
+
+
+@dataclass(frozen=True)
+class Options:
+    layout: str | None = None
+    sheet: str | int | None = None
+    header_row: int | None = None
+    decimal: str | None = None
+    separator: str | None = None
+    encoding: str | None = None
+    score_column: str | None = None
+    symmetrise: bool = False
+
+    def __post_init__(self) -> None:
+        if self.layout is not None:
+            check_choice("layout", self.layout, LAYOUTS)
+        if self.decimal not in (None, *MARKS.values()):
+            check_choice("decimal", self.decimal, MARKS)
+        if self.separator not in (None, *SEPARATORS.values()):
+            check_choice("separator", self.separator, SEPARATORS)
+        if self.header_row is not None and not (isinstance(self.header_row, int) and self.header_row >= 0):
+            raise InputError(f"header_row must be a row's number, or 0 for none; got {self.header_row!r}.")
+
+    @property
+    def mark(self) -> str | None:
+        return self.decimal and MARKS.get(self.decimal, self.decimal)

@@ -1,0 +1,86 @@
+"""Tables of pairwise scores, and the sources of their objects."""
+
+import os
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from atypicality.errors import InputError
+from atypicality.files import limits
+from atypicality.files.options import Options
+from atypicality.files.pairs import pair_columns, read_pairs
+from atypicality.sample.choices import Choices
+from atypicality.sample.names import key, position
+from atypicality.sample.objects import check_labels
+from atypicality.sample.score_matrix import ScoreMatrix, as_score_matrix
+from atypicality.sample.square import name_column, square_from_table
+from atypicality.sample.table import Table
+from atypicality.text import listed
+
+
+def plainly_scores(table: Table) -> bool:
+    column = name_column(table)
+    if column is None or len(table) < 3:
+        return table.named and len(table.header) >= 3 and pair_columns(table, plainly=True) is not None
+    if np.isnan(table.numbers[:, column]).all():
+        return True
+    # Rows and columns that are merely numbered alike may be measurements, unless they are symmetric.
+    numbers = np.delete(table.numbers, column, axis=1)
+    return numbers.shape[0] == numbers.shape[1] and np.array_equal(numbers, numbers.T, equal_nan=True)
+
+
+def read_scores(
+    table: Table, options: Options, choices: Choices, open_table: Callable[[Path], Table]
+) -> ScoreMatrix:
+    source = choices.source
+    in_file = isinstance(source, str) and position(source, table.header) is None and os.path.isfile(source)  # noqa: PTH113
+    column = source if isinstance(source, str) and not in_file else None
+    if options.layout == "pairs" or (options.layout != "matrix" and _in_pairs(table, options, choices)):
+        matrix = read_pairs(table, options, choices, column)
+    else:
+        limits.check(
+            table.origin.name, min(len(table), len(table.header) - 3), limits.SCORED_OBJECTS, "objects"
+        )
+        matrix = ScoreMatrix(*square_from_table(table, column, options.symmetrise))
+    if in_file:
+        return _with_sources(matrix, open_table(Path(str(source))))
+    return matrix if column is not None else as_score_matrix(matrix, source=source)
+
+
+def _in_pairs(table: Table, options: Options, choices: Choices) -> bool:
+    if options.score_column or choices.object:
+        return True
+    if name_column(table) is not None:
+        return False
+    worded = int(np.isnan(table.numbers).all(axis=0).sum())
+    square = len(table.header) - worded in (len(table), len(table) + 1)
+    return (worded >= 2 or not square) and pair_columns(table, plainly=False) is not None
+
+
+def _with_sources(matrix: ScoreMatrix, table: Table) -> ScoreMatrix:
+    """Sources from a table of two columns, with or without a header: an object, and its source."""
+    columns = [column for column, name in enumerate(table.header) if name]
+    if len(columns) != 2:
+        raise InputError(f"{table.origin.name} must have two columns: each object's name, and its source.")
+    wanted = set(map(key, matrix.names))
+    columns.sort(key=lambda column: -len(wanted.intersection(map(key, table.labels(column)))))
+    check_labels(table.title(columns[1]), table.labels(columns[1]), table.places)
+    rows = list(zip(*map(table.labels, columns), strict=True))
+    if table.named and key(table.header[columns[0]]) in wanted:
+        rows.insert(0, (table.header[columns[0]], table.header[columns[1]]))
+    sources: dict[str, str] = {}
+    for name, source in rows:
+        if sources.setdefault(key(name), source) != source:
+            raise InputError(
+                f"{table.origin.name} gives {name} two sources, {sources[key(name)]} and {source}. Correct one."
+            )
+    if lacking := [name for name in matrix.names if key(name) not in sources]:
+        raise InputError(f"{table.origin.name} gives no source for {listed(lacking)}. Add a row for each.")
+    origin = replace(matrix.origin, files=matrix.origin.files + table.origin.files)
+    return replace(
+        matrix,
+        sources=[sources[key(name)] for name in matrix.names],
+        origin=origin.noting(f"The objects' sources are read from {table.origin.name}."),
+    )
