@@ -8,6 +8,14 @@ __version__ = "0.1.0"
 # Names load on first use, so that `atypicality --help` does not wait for NumPy.
 _HOMES = {
     "InputError": "errors",
+    "Comparison": "comparison.result",
+    "IntervalRule": "methods.interval",
+    "Population": "population.population",
+    "ScoreModel": "methods.score_model",
+    "Screening": "comparison.screen",
+    "compare": "comparison.compare",
+    "compare_scores": "comparison.compare",
+    "screen": "comparison.screen",
     "Sample": "sample.sample",
     "ScoreMatrix": "sample.score_matrix",
     "read": "files",

@@ -1,6 +1,7 @@
 """The one error that users are meant to see."""
 
 from collections.abc import Collection
+from numbers import Integral, Real
 
 
 class InputError(ValueError):
@@ -13,5 +14,10 @@ def check_choice(name: str, value: object, choices: Collection[str]) -> None:
 
 
 def check_probability(name: str, value: float) -> None:
-    if not 0 < value < 1:
+    if not (isinstance(value, Real) and 0 < value < 1):
         raise InputError(f"{name} must lie between 0 and 1, such as 0.05 for 5%; got {value!r}.")
+
+
+def check_count(name: str, value: object, least: int = 1) -> None:
+    if not isinstance(value, Integral) or isinstance(value, bool) or int(value) < least:
+        raise InputError(f"{name} must be a whole number of at least {least}; got {value!r}.")

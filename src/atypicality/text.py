@@ -1,6 +1,10 @@
 """Small pieces of wording shared by messages, terminal output and pages."""
 
 from collections.abc import Iterable, Sequence
+from textwrap import TextWrapper
+from typing import NamedTuple, Protocol
+
+WIDTH = 100
 
 
 def printable(text: str) -> str:
@@ -35,3 +39,41 @@ def table(rows: Sequence[Sequence[str]], indent: str = "  ") -> list[str]:
     cells = [[printable(cell) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     return [indent + "  ".join(map(str.ljust, row, widths)).rstrip() for row in cells]
+
+
+def number(value: float, digits: int) -> str:
+    """To so many significant digits, without an exponent where a reader would not write one."""
+    rounded = float(f"{value:.{digits}g}")
+    return f"{rounded:,.0f}" if 10 ** (digits - 1) <= abs(rounded) < 1e12 else f"{rounded:g}"
+
+
+class Section(NamedTuple):
+    title: str
+    paragraphs: Sequence[str] = ()
+    rows: Sequence[Sequence[str]] = ()
+    """A table whose first row is its heading."""
+    bullets: bool = False
+
+
+class Read(Protocol):
+    @property
+    def name(self) -> str: ...
+    @property
+    def notes(self) -> Sequence[str]: ...
+
+
+def reading_section(origins: Iterable[Read]) -> Section:
+    lines = [f"{origin.name}: {' '.join(origin.notes)}" for origin in origins if origin.notes]
+    return Section("How the input was read", lines, bullets=True)
+
+
+def page(*sections: Section) -> str:
+    """Sections as text for a terminal. Empty ones are left out."""
+    blocks = []
+    for title, paragraphs, rows, bullets in sections:
+        first, rest = ("  - ", "    ") if bullets else ("  ", "  ")
+        wrapper = TextWrapper(WIDTH, first, rest, break_long_words=False, break_on_hyphens=False)
+        lines = [wrapper.fill(printable(paragraph)) for paragraph in paragraphs] + table(rows)
+        if lines:
+            blocks.append("\n".join([printable(title), *lines]))
+    return "\n\n".join(blocks)

@@ -58,6 +58,19 @@ def _posterior(within: FloatArray, walks: Walks) -> FloatArray:
     return likelihood / likelihood.sum(axis=1, keepdims=True)
 
 
+def walk_variance(n: int, m: int, gap: float) -> float:
+    """Of the difference between the means of two runs `gap` steps apart, for steps of variance 1."""
+    return gap + sum((count - 1) * (2 * count - 1) / (6 * count) for count in (n, m))
+
+
+def trend_pvalue(objects: Objects) -> float:
+    """Whether one group's objects change slowly along their order: its slowest cosines, Bonferroni-adjusted."""
+    waves = min(4, max(1, len(objects) // 3))
+    coordinates, weights = objects.weighted
+    observed = (fft.dct(coordinates, norm="ortho", axis=1)[:, 1 : 1 + waves] ** 2).sum(axis=2)
+    return min(1.0, waves * float(rotation_tail(weights, observed, len(objects) - 1).min()))
+
+
 def drift_pvalues(objects: Objects, n: int) -> FloatArray:
     """For each case, the chance that drift and noise together give so large a step between the groups."""
     size, walks = len(objects), _walks(n, len(objects) - n)

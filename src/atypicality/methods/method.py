@@ -1,13 +1,14 @@
 """What a comparison method is."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from atypicality.arrays import FloatArray, IntArray
+from atypicality.arrays import FloatArray
 from atypicality.methods.objects import Objects
+from atypicality.progress import track
 
 _CELLS_AT_ONCE = 2**20
 
@@ -30,27 +31,31 @@ class Method:
     needs_measurements: bool = False
     is_rule: bool = False
     """A rule of thumb on untransformed values, with no p-value."""
+    allows_for_drift: bool = False
+    """Calibrated on other sources, so that its p-value needs no further check."""
     calibrated: "Method | None" = None
     """For a method whose own value is not a valid p-value, the form that conclusions follow."""
 
     def each(self, objects: Objects, n: int) -> Outcome:
-        """Each questioned object of one case, alone against the knowns."""
-        outcomes = [self.test(part, n) for part in lone_cases(objects, n)]
-        statistics, pvalues = zip(*outcomes, strict=True)
-        return Outcome(np.concatenate(statistics), None if self.is_rule else np.concatenate(pvalues))
+        """Each questioned object alone against the knowns: a row a case, a column an object."""
+        both = for_each(
+            objects, n, lambda lone: np.stack([v for v in self.test(lone, n) if v is not None], 1)
+        )
+        return Outcome(both[..., 0], None if self.is_rule else both[..., 1])
 
 
-def lone_index(n: int, lone: IntArray) -> IntArray:
-    index = np.tile(np.arange(n + 1), (len(lone), 1))
-    index[:, -1] = lone
-    return index
-
-
-def lone_cases(objects: Objects, n: int) -> Iterator[Objects]:
-    """The knowns with one questioned object at a time, in batches of bounded size."""
-    block = max(1, _CELLS_AT_ONCE // (len(objects.values) * objects.cells(n + 1)))
-    for start in range(n, len(objects), block):
-        yield objects.take(lone_index(n, np.arange(start, min(start + block, len(objects)))))
+def for_each(objects: Objects, n: int, evaluate: Callable[[Objects], FloatArray]) -> FloatArray:
+    """Evaluate the knowns with one questioned object at a time, in batches of bounded size."""
+    cases, parts = len(objects.values), []
+    block = max(1, _CELLS_AT_ONCE // (cases * objects.cells(n + 1)))
+    starts = range(n, len(objects), block)
+    for start in track(starts, "Testing each object", len(starts)):
+        lone = np.arange(start, min(start + block, len(objects)))
+        index = np.empty((len(lone), n + 1), dtype=np.intp)
+        index[:, :n], index[:, n] = np.arange(n), lone
+        values = evaluate(objects.take(index))
+        parts.append(values.reshape(cases, len(lone), *values.shape[1:]))
+    return np.concatenate(parts, axis=1)
 
 
 def from_pvalues(pvalues: FloatArray) -> Outcome:

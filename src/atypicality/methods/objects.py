@@ -4,14 +4,14 @@ Every array has a leading axis of cases, so that one call tests many cases of on
 """
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
 from scipy import special
 
-from atypicality.arrays import FloatArray, IntArray
+from atypicality.arrays import BoolArray, FloatArray, IntArray
 from atypicality.methods.resolution import RELATIVE_NOISE, recorded_step, resolution
 
 RIDGE = 0.2
@@ -55,6 +55,7 @@ def contrast_scale(size: int, m: int) -> float:
     return size / (m * (size - m))
 
 
+@dataclass(frozen=True, eq=False)
 class Objects(ABC):
     """Known objects followed by questioned ones."""
 
@@ -62,6 +63,9 @@ class Objects(ABC):
 
     def __len__(self) -> int:
         return self.values.shape[1]
+
+    def cases(self, wanted: BoolArray) -> Self:
+        return self if wanted.all() else replace(self, values=self.values[wanted])
 
     @abstractmethod
     def take(self, index: IntArray) -> Self:
@@ -113,15 +117,15 @@ class Measurements(Objects):
         plain = cls(rows[None], count, resolution(rows))
         if count < SMOOTH_FROM_COLUMNS or not _smooth(plain.points[0]):
             return plain
-        # A narrow peak hides under a wandering baseline, but not among the differences.
-        noise = 4 * RELATIVE_NOISE * np.abs(rows).max()
-        differences = np.diff(rows, axis=1)
-        differences[:, np.ptp(differences, axis=0) <= noise] = 0
-        steps = plain.steps
-        if steps is not None or resolution(differences) is not None:
+        values, steps = _with_differences(rows), plain.steps
+        if steps is not None or resolution(values[:, count:]) is not None:
             steps = np.maximum(recorded_step(rows), 0 if steps is None else steps)
             steps = np.concatenate([steps, np.hypot(steps[1:], steps[:-1])])
-        return cls(np.hstack([rows, differences])[None], count, steps)
+        return cls(values[None], count, steps)
+
+    def alike(self, rows: FloatArray) -> Self:
+        """Other cases of the same measurements, treated as these are."""
+        return replace(self, values=rows if self.values.shape[2] == self.count else _with_differences(rows))
 
     def take(self, index: IntArray) -> Self:
         taken = self.values[:, index].reshape(-1, index.shape[-1], self.values.shape[2])
@@ -187,6 +191,13 @@ class Measurements(Objects):
         rounding = np.sum(self.squared_steps, axis=2) / 4
         ratio = between / np.maximum(rounding, 1e-200)
         return special.fdtrc(self.varying, self.varying * (len(self) - 2), ratio)
+
+
+def _with_differences(rows: FloatArray) -> FloatArray:
+    """A narrow peak hides under a wandering baseline, but not among the differences of neighbours."""
+    differences = np.diff(rows, axis=-1)
+    varies = np.ptp(differences, axis=-2, keepdims=True) > 4 * RELATIVE_NOISE * np.abs(rows).max()
+    return np.concatenate([rows, differences * varies], axis=-1)
 
 
 def _smooth(points: FloatArray) -> bool:

@@ -4,7 +4,7 @@ import numpy as np
 
 from atypicality.arrays import FloatArray
 from atypicality.methods.gaussian import cauchy_combination, gaussian_pvalues, single_measurement
-from atypicality.methods.method import Method, Outcome, from_pvalues, lone_cases
+from atypicality.methods.method import Method, Outcome, for_each, from_pvalues
 from atypicality.methods.objects import Measurements, Objects
 from atypicality.methods.relabelling import rank_of_first, relabellings, standard_scores
 
@@ -33,9 +33,8 @@ def tail(objects: Objects, n: int, caution: float = 1) -> FloatArray:
     if m == 1 or len(lines) >= _LONE_TAILS_UP_TO:
         return group[:, 0]
     # Questioned objects from several other sources share no shift, and so few cannot show it by rank.
-    last = np.array([[n]])
-    lone = [gaussian_pvalues(part, last, caution).reshape(len(group), -1) for part in lone_cases(objects, n)]
-    return cauchy_combination(np.hstack([group, *lone]), np.append(0.5, np.full(m, 0.5 / m)))
+    each = for_each(objects, n, lambda lone: tail(lone, n, caution))
+    return cauchy_combination(np.hstack([group, each]), np.append(0.5, np.full(m, 0.5 / m)))
 
 
 def test(objects: Objects, n: int) -> Outcome:

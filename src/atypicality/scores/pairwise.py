@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from atypicality.arrays import FloatArray
+from atypicality.arrays import FloatArray, IntArray
 from atypicality.errors import InputError, check_choice
 from atypicality.progress import track
 from atypicality.sample.origin import Origin
@@ -115,3 +115,21 @@ def kind_shown_by_diagonal(scores: FloatArray) -> str | None:
     if (excess >= -slack).all():
         return "distance"
     return "similarity" if (excess <= slack).all() else None
+
+
+def check_direction(matrix: ScoreMatrix, index: IntArray, kind: str) -> tuple[str, ...]:
+    """Refuse a kind that the self-scores contradict, or say so where they may be only a placeholder."""
+    own = matrix.values[index, index]
+    if np.isnan(own).any() or (kind == "distance") == (not own.any()):
+        return ()
+    scores = matrix.block(index)
+    if np.ptp(scores) == 0 or kind_shown_by_diagonal(scores) in (kind, None):
+        return ()
+    if kind == "distance":
+        raise InputError(
+            f"In {matrix.origin.name} every object scores highest against itself, so the scores are "
+            "similarities, not distances. Give the kind as similarity, or blank the diagonal."
+        )
+    return (
+        "Every self-score is lower than the other scores, as a distance's is. Check that these are similarities.",
+    )

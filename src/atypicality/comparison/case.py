@@ -1,0 +1,92 @@
+"""Cases of one design, with the checks that a conclusion may call for. Each is made only where needed."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from atypicality.arrays import BoolArray, FloatArray, IntArray
+from atypicality.methods import rotation
+from atypicality.methods.drift import drift_pvalues
+from atypicality.methods.gaussian import gaussian_pvalues
+from atypicality.methods.method import for_each
+from atypicality.methods.objects import Objects
+from atypicality.methods.relabelling import relabellings
+
+WILD = 0.01
+"""The level at which one known object is said to stand apart from the others."""
+
+
+def most_remote(objects: Objects) -> tuple[IntArray, FloatArray]:
+    """For each case, the object that stands apart most, and its p-value adjusted for being picked."""
+    extremity = rotation.extremities(objects, len(objects) - 1)[:, ::-1]
+    remote = extremity.argmax(axis=1)
+    candidates, which = np.unique(remote, return_inverse=True)
+    pvalues = gaussian_pvalues(objects, candidates[:, None])[np.arange(len(remote)), which]
+    return remote, np.minimum(pvalues * len(objects), 1)
+
+
+@dataclass(frozen=True, eq=False)
+class Cases:
+    objects: Objects
+    n: int
+    alpha: float
+    order: str
+    _made: dict[str, FloatArray] = field(default_factory=dict)
+
+    def __len__(self) -> int:
+        return len(self.objects.values)
+
+    @property
+    def m(self) -> int:
+        return len(self.objects) - self.n
+
+    @property
+    def relabellings(self) -> int:
+        return len(relabellings(self.n, self.m))
+
+    @property
+    def below_floor(self) -> bool:
+        """Whether p ≤ alpha can come only from a model, there being too few relabellings."""
+        return self.relabellings * self.alpha < 1 - 1e-9
+
+    def _where(self, name: str, wanted: BoolArray, check: Callable[[Objects], FloatArray]) -> FloatArray:
+        if name not in self._made:
+            self._made[name] = np.full(len(self), np.nan)
+        values = self._made[name]
+        if (missing := wanted & np.isnan(values)).any():
+            values[missing] = check(self.objects.cases(missing))
+        return values
+
+    def beyond_heavy_tails(self, wanted: BoolArray) -> BoolArray:
+        """Skewed or heavy-tailed data reach the Gaussian tail too often, so it must hold with a margin."""
+        cautious = self._where("cautious", wanted, lambda objects: rotation.tail(objects, self.n, caution=2))
+        return cautious <= self.alpha / np.clip(self.relabellings, 4, 20)
+
+    def shift_pvalues(self, wanted: BoolArray) -> FloatArray:
+        chosen = relabellings(self.n, self.m).chosen[:1]
+        return self._where("shift", wanted, lambda objects: gaussian_pvalues(objects, chosen)[:, 0])
+
+    def drift_pvalues(self, wanted: BoolArray) -> FloatArray:
+        """That drift explains the group's step, or else the step of its nearest object."""
+        return self._where("drift", wanted, self._drift)
+
+    def _drift(self, objects: Objects) -> FloatArray:
+        pvalues = drift_pvalues(objects, self.n)
+        if self.m > 1 and (left := pvalues > self.alpha).any():
+            # Objects from several other sources make their own group look like wild drift.
+            each = for_each(objects.cases(left), self.n, lambda lone: drift_pvalues(lone, self.n))
+            pvalues[left] = np.minimum(pvalues[left], each.max(axis=1))
+        return pvalues
+
+    def hidden_by_wild_known(self, wanted: BoolArray) -> BoolArray:
+        return self._where("wild", wanted & (self.n > 3), self._without_wild_known) <= self.alpha / 5
+
+    def _without_wild_known(self, objects: Objects) -> FloatArray:
+        wild, evidence = most_remote(objects.take(np.arange(self.n)[None]))
+        pvalues = np.ones(len(wild))
+        for known in np.unique(wild[evidence <= WILD]):
+            cases = (wild == known) & (evidence <= WILD)
+            rest = objects.cases(cases).take(np.delete(np.arange(len(objects)), known)[None])
+            pvalues[cases] = rotation.test(rest, self.n - 1).pvalue
+        return pvalues

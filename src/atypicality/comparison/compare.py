@@ -1,0 +1,203 @@
+"""Could the questioned objects come from the source of the known ones?"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from atypicality.comparison.case import Cases
+from atypicality.comparison.copies import without_copies
+from atypicality.comparison.limits import check_size
+from atypicality.comparison.result import Comparison
+from atypicality.comparison.with_population import Offer, offer_for_measurements, offer_for_scores
+from atypicality.errors import InputError, check_choice, check_probability
+from atypicality.methods.interval import IntervalRule
+from atypicality.methods.material import Material, Recipe
+from atypicality.methods.method import Method
+from atypicality.methods.score_model import ScoreModel
+from atypicality.methods.table import check_method, configured
+from atypicality.population.population import Population
+from atypicality.population.splits import ORDERS, Design
+from atypicality.sample.intake import as_sample
+from atypicality.sample.matching import check_ignored, match
+from atypicality.sample.origin import Origin
+from atypicality.sample.sample import Sample
+from atypicality.sample.score_matrix import as_score_matrix
+from atypicality.sample.sources import check_one_source
+from atypicality.scores.pairwise import ScoreFunction, check_direction
+from atypicality.text import counted
+
+
+@dataclass(frozen=True)
+class _Settings:
+    method: str
+    alpha: float
+    order: str
+    population: Population | None
+    rule: IntervalRule | None
+    model: ScoreModel | None
+
+    def __post_init__(self) -> None:
+        check_method(self.method, self.rule, self.model)
+        check_probability("alpha", self.alpha)
+        check_choice("order", self.order, ORDERS)
+        if self.population is None:
+            return
+        if not isinstance(self.population, Population):
+            raise InputError("population must be a Population: build one with Population(rows, source).")
+        if self.method not in ("rotation", "all"):
+            raise InputError(
+                f"A population calibrates the default method, not {self.method}. "
+                "The method 'all' shows them side by side."
+            )
+
+
+def compare(
+    known: Any,
+    questioned: Any,
+    method: str = "rotation",
+    alpha: float = 0.05,
+    order: str = "measured",
+    transform: str | Sequence[str] | None = None,
+    score: str | ScoreFunction | None = None,
+    population: Population | None = None,
+    *,
+    kind: str | None = None,
+    logged: str | None = None,
+    rule: IntervalRule | None = None,
+    model: ScoreModel | None = None,
+    columns: Any = None,
+    ignore: Any = None,
+    object: Any = None,
+) -> Comparison:
+    """Test whether the questioned objects could come from the source of the known ones.
+
+    Parameters
+    ----------
+    known, questioned
+        A row for each object, in measured order: arrays, data frames, or what `read` returns.
+    method
+        "rotation", "permutation", "hotelling", "obrien", "obrien-calibrated", "interval", "range" or "all".
+    alpha
+        The share of true matches that may be rejected.
+    order
+        "measured", or "random" if known and questioned objects were measured interleaved or in random order.
+    transform
+        One or more of "log", "standardize", "absorbance", "derivative" and "detrend", applied in turn.
+    score
+        "euclidean", "correlation", "chi2", "cross-correlation", or a function of two objects.
+    population
+        Other sources' objects, on which the p-value is calibrated.
+    kind
+        For a score function, "similarity" or "distance", where its self-scores do not show it.
+    logged
+        "log10", "ln" or "log2", if the input is already logarithms. Rules then use the values behind them.
+    rule, model
+        The settings of the interval rule, and known parameters for "obrien".
+    columns, ignore, object
+        For tables: the measurements to use, columns to leave out, and the columns that identify an object.
+
+    Examples
+    --------
+    >>> known = [-0.626, 0.184, -0.836, 1.595, 0.330, -0.820, 0.487, 0.738]
+    >>> result = compare(known, [12.0])
+    >>> result.conclusion, round(result.pvalue, 6)
+    ('different', 4e-06)
+    """
+    settings = _Settings(method, alpha, order, population, rule, model)
+    recipe = Recipe.of(transform, score, kind, logged)
+    samples = [
+        as_sample(data, name, columns=columns, ignore=ignore, object=object)
+        for data, name in ((known, "known objects"), (questioned, "questioned objects"))
+    ]
+    if ignore is not None:
+        check_ignored(*(sample.unfound for sample in samples))
+    if population is not None:
+        if not isinstance(population.data, Sample):
+            raise InputError(
+                "The population holds scores, but the case holds measurements. Give both in one form."
+            )
+        samples.append(population.data)
+    matched = match(*samples)
+    check_one_source(matched[0])
+    material = Material.of(matched[:2], recipe)
+    offer = None if population is None else offer_for_measurements(population, matched, recipe)
+    n = len(matched[0].averaged())
+    return _compare(material, n, settings, tuple(sample.origin for sample in matched), matched[0], offer)
+
+
+def compare_scores(
+    scores: Any,
+    known: Any,
+    questioned: Any,
+    kind: str,
+    method: str = "rotation",
+    alpha: float = 0.05,
+    order: str = "measured",
+    population: Population | None = None,
+    *,
+    model: ScoreModel | None = None,
+) -> Comparison:
+    """`compare`, from a square matrix of pairwise scores.
+
+    `known` and `questioned` are the objects' indices or names, in measured order. `kind` is "similarity"
+    or "distance" (not squared). The diagonal may be NaN.
+
+    >>> scores = [[0, 1.1, 1.3, 9.2], [1.1, 0, 0.9, 9.5], [1.3, 0.9, 0, 9.1], [9.2, 9.5, 9.1, 0]]
+    >>> compare_scores(scores, [0, 1, 2], [3], kind="distance").pvalue < 0.01
+    True
+    """
+    settings = _Settings(method, alpha, order, population, None, model)
+    matrix = as_score_matrix(scores)
+    knowns = matrix.indices(known, "known")
+    index = np.concatenate([knowns, matrix.indices(questioned, "questioned")])
+    material = Material.of_scores(matrix, index, kind)
+    remarks = () if method.startswith("obrien") else check_direction(matrix, index, kind)
+    origins, offer = (matrix.origin,), None
+    if population is None:
+        return _compare(material, len(knowns), settings, origins, None, None, remarks)
+    offer = offer_for_scores(population, matrix, index, len(knowns), kind)
+    both = tuple(dict.fromkeys([*origins, population.data.origin]))
+    return _compare(material, len(knowns), settings, both, None, offer, remarks)
+
+
+def _compare(
+    material: Material,
+    n: int,
+    settings: _Settings,
+    origins: tuple[Origin, ...],
+    known: Sample | None,
+    offer: Offer | None,
+    remarks: tuple[str, ...] = (),
+) -> Comparison:
+    methods = configured(settings.rule, settings.model)
+    method = methods["rotation" if settings.method == "all" else settings.method]
+    check_size(material, n, method)
+    material, n, copies = without_copies(material, n)
+    remarks, evidence = remarks + copies, None
+    if offer is not None:
+        evidence, said = offer.evidence(
+            material, Design(n, len(material) - n, settings.order), settings.alpha
+        )
+        remarks += said
+        method = method if evidence is None else evidence.background.method(settings.order)
+    _check_method(method, material, n, remarks)
+    others: tuple[Method, ...] = ()
+    if settings.method == "all":
+        others = tuple(
+            m for m in methods.values() if m is not method and material.suits(m) and n >= m.minimum_known
+        )
+    cases = Cases(material.objects, n, settings.alpha, settings.order)
+    outcome = method.test(material.objects_for(method), n)
+    return Comparison(material, cases, method, outcome, origins, known, evidence, remarks, others)
+
+
+def _check_method(method: Method, material: Material, n: int, remarks: tuple[str, ...]) -> None:
+    material.check_suits(method)
+    if n < method.minimum_known:
+        lone = " With a population, one is enough." if method.name == "rotation" and not remarks else ""
+        raise InputError(
+            f"The method {method.name} needs at least {counted(method.minimum_known, 'known object')}; "
+            f"got {n}.{lone} {' '.join(remarks)}".strip()
+        )

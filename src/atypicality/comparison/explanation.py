@@ -1,0 +1,92 @@
+"""Which measurements drive a difference, and what the known objects show among themselves."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from atypicality.arrays import FloatArray
+from atypicality.comparison.case import WILD, most_remote
+from atypicality.methods.drift import trend_pvalue
+from atypicality.methods.material import Material
+from atypicality.sample.sample import Sample
+
+SHOWN = 5
+_MOST_SDS = 1e6
+
+
+@dataclass(frozen=True)
+class Driver:
+    """A measurement, or a region of a curve at its most different point, in its own units."""
+
+    name: str
+    unit: str | None
+    known_mean: float
+    questioned_mean: float
+    standardized: float
+    """The difference in SDs of the known objects, after any transform."""
+
+
+@dataclass(frozen=True)
+class Explanation:
+    drivers: list[Driver]
+    wild_known: str | None
+    """A known object that stands apart from the other knowns."""
+    trend_pvalue: float | None
+    """Small when the knowns change steadily along their order."""
+    sorted_by: str | None
+    """A measurement by which the known rows are sorted."""
+
+
+def standardized_differences(rows: FloatArray, n: int) -> FloatArray:
+    """The difference in means over the knowns' SD, for each column."""
+    scaled = (rows - rows[0]) / np.maximum(np.ptp(rows, axis=0), 1e-300)
+    difference = scaled[n:].mean(axis=0) - scaled[:n].mean(axis=0)
+    return difference / np.maximum(scaled[:n].std(axis=0, ddof=1), np.abs(difference) / _MOST_SDS + 1e-300)
+
+
+def explain(material: Material, n: int, known: Sample | None, order: str) -> Explanation:
+    knowns = material.objects.take(np.arange(n)[None])
+    wild = trend = sorted_by = None
+    if n > 3:
+        (remote,), (pvalue,) = most_remote(knowns)
+        wild = material.names[remote] if pvalue <= WILD else None
+        trend = trend_pvalue(knowns) if order == "measured" else None
+    drivers: list[Driver] = []
+    if known is not None and n > 1 and material.curves is None:
+        drivers = _drivers(material, n, known)
+        sorted_by = _sorted_by(material, n, known.measurements) if order == "measured" else None
+    return Explanation(drivers, wild, trend, sorted_by)
+
+
+def _drivers(material: Material, n: int, known: Sample) -> list[Driver]:
+    assert material.rows is not None and material.plain is not None
+    plain, differences = material.plain, standardized_differences(material.rows, n)
+    left = np.abs(differences)
+    drivers: list[Driver] = []
+    while len(drivers) < SHOWN and left.max() > 0:
+        first = last = peak = int(left.argmax())
+        name = known.measurements[peak]
+        if known.axis is not None:
+            # A region runs on either side for as long as the difference keeps half its height.
+            low = np.flatnonzero(left * (differences * differences[peak] > 0) < left[peak] / 2)
+            first, last = low[low < peak].max(initial=-1) + 1, low[low > peak].min(initial=len(left)) - 1
+            ends = [f"{known.axis[end]:.6g}" for end in dict.fromkeys((first, last))]
+            name = f"{' to '.join(ends)} {known.axis_unit or ''}".strip()
+        margin = 0 if known.axis is None else max(1, len(left) // 100)
+        left[max(first - margin, 0) : last + margin + 1] = 0
+        unit = known.units.get(name) or known.value_unit
+        means = float(plain[:n, peak].mean()), float(plain[n:, peak].mean())
+        drivers.append(Driver(name, unit, *means, float(differences[peak])))
+    return drivers
+
+
+def _sorted_by(material: Material, n: int, names: Sequence[str]) -> str | None:
+    assert material.plain is not None
+    steps = np.diff(material.plain[:n], axis=0)
+    moves = np.count_nonzero(steps, axis=0)
+    monotone = np.abs(np.sign(steps).sum(axis=0)) == moves
+    # Unsorted values are in order by chance 2 / k! of the time.
+    chance = 2 * len(names) / np.cumprod(np.arange(1.0, 40))[np.minimum(moves, 38)]
+    found = np.flatnonzero(monotone & (chance < 0.02))
+    return names[found[0]] if len(found) else None

@@ -1,0 +1,30 @@
+"""Sizes past which a comparison is refused at once rather than left to run for hours."""
+
+from atypicality.errors import InputError
+from atypicality.methods.material import Material
+from atypicality.methods.method import Method
+from atypicality.scores.pairwise import check_scored_count
+
+MOST_OBJECTS = 200_000
+MOST_QUESTIONED = 5000
+MOST_AXES = 5000
+MOST_CELLS = 100_000_000
+MOST_OPERATIONS = 2e13
+
+
+def check_size(material: Material, n: int, method: Method) -> None:
+    size, m = len(material), len(material) - n
+    width = size if material.is_scored or material.rows is None else material.rows.shape[1]
+    if method.name.startswith("obrien"):
+        check_scored_count(size)
+    if size > MOST_OBJECTS or min(size, width) > MOST_AXES or size * width > MOST_CELLS:
+        raise InputError(
+            f"{size:,} objects with {width:,} measurements are too many. The limits are {MOST_OBJECTS:,} objects, "
+            f"{MOST_CELLS:,} values in all, and {MOST_AXES:,} for the smaller of the two counts."
+        )
+    axes = min(n, width)
+    if m > MOST_QUESTIONED or m * axes * (n * width + 10 * axes**2) > MOST_OPERATIONS:
+        raise InputError(
+            f"Testing {m:,} questioned objects one by one against {n:,} knowns would take too long. "
+            "Compare them in smaller groups, or use a detector (atypicality detect), which is made for this."
+        )

@@ -1,0 +1,219 @@
+"""Each object against all the others."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from atypicality.arrays import BoolArray, FloatArray, IntArray
+from atypicality.comparison.conclusion import holm
+from atypicality.comparison.copies import without_copies
+from atypicality.comparison.limits import check_size
+from atypicality.comparison.result import FORMAT_VERSION
+from atypicality.errors import InputError, check_choice, check_probability
+from atypicality.methods import rotation
+from atypicality.methods.gaussian import gaussian_pvalues
+from atypicality.methods.material import Material, Recipe
+from atypicality.methods.method import Method
+from atypicality.methods.objects import Objects
+from atypicality.methods.table import METHODS
+from atypicality.progress import track
+from atypicality.sample.intake import as_sample
+from atypicality.sample.matching import check_ignored
+from atypicality.sample.origin import Origin
+from atypicality.sample.sample import Sample
+from atypicality.sample.score_matrix import ScoreMatrix, as_score_matrix
+from atypicality.scores.pairwise import ScoreFunction, check_direction
+from atypicality.text import Section, counted, listed, page, percent, probability, reading_section
+
+MOST_REFITTED = 500
+"""Methods other than the default start afresh for each object."""
+_LOOK_PAST = 4
+_TAILS_AT_ONCE = 64
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Screening:
+    material: Material
+    test: Method
+    alpha: float
+    pvalues: FloatArray
+    valid_pvalues: FloatArray
+    """The same as `pvalues`, except for a method whose own values need calibrating."""
+    origins: tuple[Origin, ...]
+    sample: Sample | None = None
+    remarks: tuple[str, ...] = ()
+
+    @property
+    def names(self) -> list[str]:
+        return list(self.material.names)
+
+    @cached_property
+    def adjusted_pvalues(self) -> FloatArray:
+        """By Holm's method: the chance of flagging any object of a clean set is at most alpha."""
+        return holm(self.valid_pvalues)
+
+    @property
+    def flagged(self) -> BoolArray:
+        return self.adjusted_pvalues <= self.alpha
+
+    @property
+    def finding(self) -> str:
+        names = [name for name, flag in zip(self.names, self.flagged, strict=True) if flag]
+        if not names:
+            return f"None of the {len(self.material):,} objects stands apart from the others."
+        verb = "stands" if len(names) == 1 else "stand"
+        return f"{len(names):,} of {len(self.material):,} objects {verb} apart from the others: {listed(names, 12)}."
+
+    @property
+    def notes(self) -> list[str]:
+        return [
+            *self.remarks,
+            "One object in every set is the most unusual, so a flag always assumes Gaussian (bell-shaped) "
+            f"variation. Then at most {percent(self.alpha)} of clean sets get any flag; skewed or heavy-tailed "
+            "measurements get more. Drift is not allowed for.",
+            "A flag is a reason to look at an object again. No flag does not show that all share a source.",
+            *(["The p column holds the dissertation's values, which are not valid p-values. The adjusted ones "
+            "come from their calibrated form."] if self.test.calibrated else []),
+        ]  # fmt: skip
+
+    def object_rows(self) -> list[list[str]]:
+        columns = self.names, self.pvalues, self.adjusted_pvalues, self.flagged
+        rows = [
+            [name, probability(p), probability(adjusted), "stands apart" if flag else ""]
+            for name, p, adjusted, flag in zip(*columns, strict=True)
+        ]
+        return [["object", "p", "adjusted p", "result"], *rows]
+
+    def to_dict(self) -> dict[str, Any]:
+        columns = self.names, self.pvalues.tolist(), self.adjusted_pvalues.tolist(), self.flagged.tolist()
+        keys = "name", "pvalue", "adjusted_pvalue", "stands_out"
+        return {
+            "format_version": FORMAT_VERSION,
+            "method": self.test.name,
+            "alpha": self.alpha,
+            "finding": self.finding,
+            "n_objects": len(self.material),
+            "measurements": [] if self.sample is None else list(self.sample.measurements),
+            **self.material.recipe.to_dict(),
+            "objects": [dict(zip(keys, record, strict=True)) for record in zip(*columns, strict=True)],
+            "notes": self.notes,
+            "inputs": [origin.to_dict() for origin in self.origins],
+        }
+
+    def __str__(self) -> str:
+        caption = f"Each object against the others, by the {self.test.title}. The adjusted p allows for their number."
+        return page(
+            Section("Finding", [self.finding]),
+            Section("Objects", [caption], self.object_rows()),
+            Section("Limits", self.notes, bullets=True),
+            reading_section(self.origins),
+        )
+
+    def __repr__(self) -> str:
+        return f"Screening({self.finding!r})"
+
+
+def screen(
+    objects: Any,
+    method: str = "rotation",
+    alpha: float = 0.05,
+    transform: str | Sequence[str] | None = None,
+    score: str | ScoreFunction | None = None,
+    *,
+    kind: str | None = None,
+    columns: Any = None,
+    ignore: Any = None,
+    object: Any = None,
+) -> Screening:
+    """Test each object against all the others. With `kind` and no `score`, `objects` is a score matrix.
+
+    >>> screen([5.1, 4.8, 5.3, 4.9, 5.2, 5.0, 9.7]).finding
+    '1 of 7 objects stands apart from the others: 7.'
+    """
+    check_choice("method", method, [name for name, known in METHODS.items() if not known.is_rule])
+    check_probability("alpha", alpha)
+    test, sample = METHODS[method], None
+    remarks: tuple[str, ...] = ()
+    if isinstance(objects, ScoreMatrix) or (kind is not None and score is None):
+        matrix = as_score_matrix(objects)
+        if transform is not None or score is not None:
+            raise InputError(f"{matrix.origin.name} holds scores already, so it takes no transform or score.")
+        index, origin = np.arange(len(matrix)), matrix.origin
+        material = Material.of_scores(matrix, index, kind)
+        remarks = check_direction(matrix, index, str(kind))
+    else:
+        sample = as_sample(objects, "objects", columns=columns, ignore=ignore, object=object)
+        if ignore is not None:
+            check_ignored(sample.unfound)
+        material, origin = Material.of([sample], Recipe.of(transform, score, kind)), sample.origin
+    check_size(material, len(material) - 1, test)
+    distinct, _, copies = without_copies(material, len(material)) if len(material) > 2 else (material, 0, ())
+    if len(distinct) <= test.minimum_known:
+        needed = counted(test.minimum_known + 1, "object")
+        raise InputError(
+            " ".join([f"Screening by {method} needs at least {needed}; got {len(distinct)}.", *copies])
+        )
+    distinct.check_suits(test)
+    pvalues = (
+        _peeled(distinct.objects, alpha) if test is rotation.ROTATION else _refitted(distinct.objects, test)
+    )
+    valid = pvalues if test.calibrated is None else _refitted(distinct.objects, test.calibrated)
+    return Screening(distinct, test, alpha, pvalues, valid, (origin,), sample, remarks + copies)
+
+
+def _refitted(objects: Objects, method: Method) -> FloatArray:
+    size = len(objects)
+    if size > MOST_REFITTED:
+        raise InputError(
+            f"Screening by {method.name} is limited to {MOST_REFITTED} objects. Use the default."
+        )
+    lines = (np.roll(np.arange(size), -last - 1)[None] for last in track(range(size), "Screening", size))
+    return np.concatenate([np.asarray(method.test(objects.take(line), size - 1).pvalue) for line in lines])
+
+
+def _ranked(objects: Objects, kept: IntArray) -> tuple[IntArray, FloatArray, FloatArray]:
+    """Some objects from most to least remote, their p-values by rank, and the first ones' Gaussian tails."""
+    part = objects.take(kept[None])
+    extremity = rotation.extremities(part, len(kept) - 1)[0, ::-1]
+    order = np.argsort(-extremity, kind="stable")
+    ranks = np.searchsorted(-extremity[order], -extremity[order] + 1e-9, side="right")
+    leading = order[: min(_TAILS_AT_ONCE, max(1, len(kept) // 8))]
+    return kept[order], ranks / len(kept), gaussian_pvalues(part, leading[:, None])[0]
+
+
+def _peeled(objects: Objects, alpha: float) -> FloatArray:
+    """Flagged objects are set aside and the rest tested again, since outliers hide one another."""
+    size = len(objects)
+    pvalues = np.ones(size)
+    kept: IntArray = np.arange(size)
+    while True:
+        kept, ranked, tails = _ranked(objects, kept)
+        pvalues[kept] = ranked
+        found: IntArray = np.flatnonzero(tails * len(kept) <= alpha)
+        if ranked[0] * len(kept) < 1.5:
+            pvalues[kept[0]] = min(ranked[0], tails[0])
+        if not len(found):
+            found, tails = _hidden(objects, kept, alpha)
+        pvalues[kept[found]] = tails[found]
+        kept = np.delete(kept, found)
+        if not len(found) or len(kept) <= max(size // 2, 2):
+            return pvalues
+
+
+def _hidden(objects: Objects, kept: IntArray, alpha: float) -> tuple[IntArray, FloatArray]:
+    """The most remote few, if each is far from all the rest although they vouch for one another."""
+    for count in range(2, min(_LOOK_PAST, len(kept) // 4) + 1):
+        rest, last = kept[count:], np.array([[len(kept) - count]])
+        lone = (objects.take(np.append(rest, suspect)[None]) for suspect in kept[count - 1 :: -1])
+        tails = []
+        for case in lone:
+            tails.append(gaussian_pvalues(case, last)[0, 0])
+            # The rest were picked for being alike, so the bar is far higher.
+            if tails[-1] * len(kept) > alpha / 20**count:
+                break
+        else:
+            return np.arange(count), np.array(tails[::-1])
+    return np.arange(0), np.ones(0)

@@ -1,0 +1,61 @@
+"""Whether and how a population serves a case."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from atypicality.arrays import IntArray
+from atypicality.errors import InputError
+from atypicality.methods.material import Material, Recipe
+from atypicality.population.background import Background
+from atypicality.population.evidence import Evidence, unlike
+from atypicality.population.overlap import sources_holding, sources_with_scores
+from atypicality.population.population import Population
+from atypicality.population.splits import Design
+from atypicality.sample.sample import Sample
+from atypicality.sample.score_matrix import ScoreMatrix
+from atypicality.text import listed
+
+
+@dataclass(frozen=True)
+class Offer:
+    whole: Background
+    own_sources: set[int]
+    """Those that hold the case's own objects."""
+    known_in_matrix: IntArray | None = None
+
+    def evidence(
+        self, case: Material, design: Design, alpha: float
+    ) -> tuple[Evidence | None, tuple[str, ...]]:
+        """None if the population cannot serve; and what the reader must be told."""
+        background, notes = self.whole.without(self.own_sources), []
+        if self.own_sources:
+            names = listed(self.whole.sources[source] for source in sorted(self.own_sources))
+            notes.append(f"Left out of the population for holding the case's own objects: source {names}.")
+        unused = "It was not used: this result rests on the case alone."
+        if problem := background.too_small(design):
+            return None, (*notes, f"The population is too small to calibrate: {problem}. {unused}")
+        if problem := unlike(background, case, design):
+            return None, (*notes, f"The case looks unlike the population: {problem}. {unused}")
+        return Evidence(background, case, design, alpha, self.known_in_matrix), tuple(notes)
+
+
+def offer_for_measurements(population: Population, matched: Sequence[Sample], recipe: Recipe) -> Offer:
+    """`matched` holds the known, the questioned and the population's rows."""
+    background, index = population.prepared(recipe, matched[2])
+    assert index is not None
+    return Offer(background, index.sources_of(matched[:2]))
+
+
+def offer_for_scores(
+    population: Population, matrix: ScoreMatrix, index: IntArray, n: int, kind: str
+) -> Offer:
+    if not isinstance(population.data, ScoreMatrix):
+        raise InputError(
+            "The population holds measurements, but the case holds scores. Give both in one form."
+        )
+    background, _ = population.prepared(Recipe(kind=kind))
+    if np.array_equal(population.data.values, matrix.values, equal_nan=True):
+        return Offer(background, sources_holding(background, index), index[:n])
+    return Offer(background, sources_with_scores(background, matrix.block(index), n))

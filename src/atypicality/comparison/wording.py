@@ -1,0 +1,261 @@
+"""A comparison in plain words, for a reader who is not a statistician."""
+
+from typing import TYPE_CHECKING
+
+from atypicality.comparison.conclusion import Cause
+from atypicality.methods.relabelling import knowns_needed
+from atypicality.population.likelihood_ratio import OTHER_SOURCE, SAME_SOURCE
+from atypicality.text import Section, counted, listed, number, page, percent, probability, reading_section
+
+if TYPE_CHECKING:
+    from atypicality.comparison.result import Comparison
+
+_MORE_THAN_CHANCE = "The questioned objects differ from the known ones by more than chance"
+_REASONS = {
+    Cause.NO_DIFFERENCE: "No difference was found beyond what objects of one source show. This does not show "
+    "that they share a source: objects from other sources may match as well.",
+    Cause.BEYOND_DRIFT: f"{_MORE_THAN_CHANCE}, and by more than drift during the measurements could explain.",
+    Cause.RANDOM_ORDER: f"{_MORE_THAN_CHANCE}. The order of measurement was declared random, so drift cannot "
+    "explain it.",
+    Cause.POPULATION: "The questioned objects differ from the known ones by more than objects of one source do "
+    "in the population, drift included.",
+    Cause.RULE: "At least one measurement of the questioned objects is outside what the rule allows.",
+    Cause.DRIFT: f"{_MORE_THAN_CHANCE}, but drift could explain it. Instruments wander during a run and sources "
+    "are uneven, so objects of one source that are measured one group after the other often differ this much. "
+    "The result neither excludes nor supports a common source.",
+    Cause.SCATTER: "The two groups do not scatter alike, but the questioned objects share no clear shift away "
+    "from the known ones. They may be a mixture of sources, or have been measured less precisely.",
+    Cause.FEW_OBJECTS: "The questioned objects stand apart, but so few objects cannot show that it is more than "
+    "an unusual draw from the same source: measurements with occasional extreme values do this too often.",
+    Cause.ONE_OBJECT: "The questioned objects pass as a group, but {failing} not on {their} own. "
+    "They may come from more than one source.",
+    Cause.WILD_KNOWN: "No difference was found, but only because known object {wild} stands far from the other "
+    "knowns. Without it, the questioned objects differ.",
+    Cause.FLOOR: "The questioned objects are as far apart from the known ones as this test can show, but with "
+    "so few objects it can never reach the level asked for.",
+}
+_POPULATION = (
+    "Give past measurements of other sources (--population FILE --source COLUMN). They show how much one "
+    "source really varies in your laboratory."
+)
+
+
+def _failing(result: "Comparison") -> list[str]:
+    return [name for name, out in zip(result.object_names, result.standing_out, strict=True) if out]
+
+
+def reason(result: "Comparison") -> str:
+    text = _REASONS[result.cause]
+    if result.cause is Cause.ONE_OBJECT:
+        names = _failing(result)
+        failing = f"object {names[0]} does" if len(names) == 1 else f"objects {listed(names)} do"
+        return text.format(failing=failing, their="its" if len(names) == 1 else "their")
+    if result.cause is Cause.WILD_KNOWN:
+        return text.format(wild=result.explanation.wild_known)
+    if result.cause is Cause.NO_DIFFERENCE and result.test.is_rule:
+        return "Every measurement is within what the rule allows. " + text.partition(". ")[2]
+    return text
+
+
+def _more_knowns(result: "Comparison") -> str:
+    needed = knowns_needed(result.n_questioned, result.alpha)
+    more = f"{counted(needed - result.n_known, 'more known object')} ({needed:,} in all)"
+    for m in range(result.n_questioned + 1, result.n_questioned + 4):
+        if knowns_needed(m, result.alpha) <= result.n_known:
+            return f"{more}, or {counted(m - result.n_questioned, 'more questioned object')}"
+    return more
+
+
+def advice(result: "Comparison") -> list[str]:
+    cause = result.cause
+    if cause is Cause.DRIFT:
+        return [
+            "Measure again with known and questioned objects interleaved in random order, and give "
+            "--order random. If they were measured that way, give it now.",
+            _POPULATION,
+        ]
+    if cause in (Cause.FEW_OBJECTS, Cause.FLOOR):
+        return [f"Measure {_more_knowns(result)}.", _POPULATION]
+    if cause in (Cause.ONE_OBJECT, Cause.SCATTER):
+        return [
+            "Read each object's own line. Measure those that stand apart again, and compare them separately."
+        ]
+    if cause is Cause.WILD_KNOWN:
+        return ["Measure that known object again. Leave it out only if you find a fault in it, and say so."]
+    return []
+
+
+def meaning(result: "Comparison") -> str:
+    """What the p-value does and does not mean."""
+    pvalue = result.calibrated_pvalue
+    if pvalue is None:
+        return (
+            f"This rule has no p-value and no error rate of its own. Its worst measurement is at "
+            f"{result.statistic:.3g} times the rule's limit. The validate command measures its error rates."
+        )
+    text = f"p = {probability(pvalue)} (the threshold is {result.alpha:g}). "
+    if result.test.calibrated is not None:
+        text = (
+            f"The dissertation's value is {probability(result.pvalue or 0)}. It is not a valid p-value: it takes "
+            f"estimates from {result.n_known} objects as exact. Calibrated for these numbers of objects, {text}"
+        )
+    drifts = result.evidence is None and result.cases.order == "measured"
+    often = percent(pvalue) + " of cases" if pvalue >= 0.001 else "fewer than 1 case in 1,000"
+    text += (
+        f"If all the objects came from one source{' and nothing drifted' if drifts else ''}, a difference at "
+        f"least this large would arise in {often}. "
+    )
+    if result.drift_pvalue is not None:
+        text += f"Allowing for drift, p = {probability(result.drift_pvalue)}. "
+    return text + "A p-value is not the probability that the objects share a source."
+
+
+def weight(result: "Comparison") -> list[str]:
+    """The random match probability and the likelihood ratio."""
+    if (evidence := result.evidence) is None:
+        return []
+    match, ratio, bounds = evidence.random_match, evidence.likelihood_ratio, evidence.calibration.weighing
+    against = "these known objects" if match.for_these_knowns else "one another's objects"
+    favoured, other = ("first", "second") if ratio >= 1 else ("second", "first")
+    bounded = " That is the most that a population of this size can support."
+    return [
+        f"Random match probability: {percent(match.probability)} (at most {percent(match.upper_bound)}, with 95% "
+        f"confidence). That share of {counted(match.sources, 'other source')} would not be excluded by {against}.",
+        f"Likelihood ratio: {number(ratio, 2)}. The findings are about {number(max(ratio, 1 / ratio), 2)} times as "
+        f"probable under the {favoured} proposition as under the {other}."
+        + (bounded if ratio in (bounds.lowest, bounds.highest) else ""),
+        f"First proposition: {SAME_SOURCE}",
+        f"Second proposition: {OTHER_SOURCE}",
+    ]
+
+
+def notes(result: "Comparison") -> list[str]:
+    found = [*result.remarks, *_model_notes(result)]
+    explanation, (n, m) = result.explanation, (result.n_known, result.n_questioned)
+    if result.evidence is None and result.cases.relabellings <= 5 and result.conclusion != "different":
+        found.append(
+            f"With {n} known and {counted(m, 'questioned object')}, only a very large difference can be found. "
+            "Finding none says little."
+        )
+    if result.conclusion == "different" and result.pvalue is not None and 0 < len(_failing(result)) < m:
+        found.append(
+            "The conclusion is about the questioned objects as a group. It does not exclude each of them: "
+            "see each object's own line."
+        )
+    if explanation.wild_known is not None and result.cause is not Cause.WILD_KNOWN:
+        found.append(f"Known object {explanation.wild_known} stands apart from the other knowns. Check it.")
+    if explanation.sorted_by is not None:
+        found.append(
+            f"The known rows are in order of measurement {explanation.sorted_by}. Sorted rows look like drift: "
+            "if you sorted them, restore the order in which they were measured."
+        )
+    elif explanation.trend_pvalue is not None and explanation.trend_pvalue <= 0.05:
+        found.append(
+            f"The known objects drift along their own order (p = {probability(explanation.trend_pvalue)})."
+        )
+    return found
+
+
+def _model_notes(result: "Comparison") -> list[str]:
+    if (evidence := result.evidence) is not None:
+        calibration, found = evidence.calibration, []
+        if result.rests_on_model:
+            found.append(
+                f"The population supports p-values down to {calibration.floor:.2g}; below that, p is extrapolated."
+            )
+        if calibration.cut != calibration.design:
+            found.append(
+                f"The population's sources have too few objects for this design. It was calibrated on "
+                f"{calibration.cut.n} against {calibration.cut.m} and scaled, so longer drift is not measured."
+            )
+        if evidence.outside:
+            found.append(
+                "The known objects look unlike the population: they lie far from all its sources. Check the units. "
+                "The random match probability and likelihood ratio hold only if it is the relevant population."
+            )
+        return found
+    if not result.rests_on_model:
+        return []
+    if result.method != "rotation":
+        return ["This method's p-value assumes a Gaussian (bell-shaped) model."]
+    floor = f"Counting alone, with no assumption about the distribution, gives p = 1/{result.cases.relabellings:,}. "
+    freed = f" To be free of that, measure {_more_knowns(result)}." if result.cases.below_floor else ""
+    return [f"{floor}The smaller value assumes Gaussian (bell-shaped) variation.{freed}"]
+
+
+def object_rows(result: "Comparison") -> list[list[str]]:
+    """A heading, then a line for each questioned object."""
+    records = result.objects()
+    verdicts = {True: "stands apart from the knowns", False: "no difference shown"}
+    if result.pvalue is None:
+        rows = [
+            [r["name"], f"{r['statistic']:.3g}", "outside" if r["stands_out"] else "within"] for r in records
+        ]
+        return [["object", "times the limit", "result"], *rows]
+    rows = [
+        [r["name"], probability(r["pvalue"]), probability(r["adjusted_pvalue"]), verdicts[r["stands_out"]]]
+        for r in records
+    ]
+    return [["object", "p", "adjusted p", "on its own"], *rows]
+
+
+def object_caption(result: "Comparison") -> str:
+    if result.pvalue is None:
+        return "Each questioned object against the knowns."
+    drifts = result.evidence is None and result.cases.order == "measured"
+    return (
+        "Each questioned object against the knowns. The adjusted p allows for testing "
+        f"{counted(result.n_questioned, 'object')}{', but not for drift' if drifts else ''}."
+    )
+
+
+def driver_rows(result: "Comparison") -> list[list[str]]:
+    def size(sds: float) -> str:
+        return "knowns constant" if abs(sds) > 1e5 else f"{sds:+.1f}"
+
+    rows = [
+        [
+            d.name,
+            *(f"{number(mean, 5)} {d.unit or ''}".strip() for mean in (d.known_mean, d.questioned_mean)),
+            size(d.standardized),
+        ]
+        for d in result.explanation.drivers
+    ]
+    return (
+        [["measurement", "known mean", "questioned mean", "difference in known SDs"], *rows] if rows else []
+    )
+
+
+def method_rows(result: "Comparison") -> list[list[str]]:
+    def value(other: "Comparison") -> str:
+        if other.pvalue is None:
+            return f"none ({other.statistic:.3g} times its limit)"
+        return probability(other.pvalue) + (" (not valid)" if other.test.calibrated else "")
+
+    rows = [[name, other.conclusion, value(other)] for name, other in result.alternatives.items()]
+    return [["method", "conclusion", "p"], *rows] if rows else []
+
+
+def design_line(result: "Comparison") -> str:
+    recipe = result.material.recipe.to_dict()
+    parts = [f"{result.n_known:,} known and {counted(result.n_questioned, 'questioned object')}"]
+    if result.known is None:
+        parts.append(f"{recipe['kind']} scores")
+    else:
+        parts.append(counted(len(result.known.measurements), "measurement"))
+        parts += [f"transform: {', '.join(recipe['transform'])}"] * bool(recipe["transform"])
+        parts += [f"score: {recipe['score']}"] * bool(recipe["score"])
+    return "; ".join([*parts, result.test.title]) + "."
+
+
+def summary(result: "Comparison") -> str:
+    return page(
+        Section(f"Conclusion: {result.conclusion.upper()}", [result.reason]),
+        Section("What would settle it", result.advice, bullets=True),
+        Section("The numbers", [design_line(result), meaning(result), *weight(result)]),
+        Section("Objects", [object_caption(result)], object_rows(result)),
+        Section("Largest differences", rows=driver_rows(result)),
+        Section("Every method", rows=method_rows(result)),
+        Section("Limits", result.notes, bullets=True),
+        reading_section(result.origins),
+    )

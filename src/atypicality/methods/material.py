@@ -1,0 +1,144 @@
+"""Objects made ready for testing: transformed, averaged over replicates, and scored if asked."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from atypicality.arrays import FloatArray, IntArray
+from atypicality.errors import InputError, check_choice
+from atypicality.methods.method import Method
+from atypicality.methods.objects import Measurements, Objects, Scores
+from atypicality.sample.names import pick
+from atypicality.sample.sample import Sample
+from atypicality.sample.score_matrix import ScoreMatrix
+from atypicality.scores import pairwise
+from atypicality.scores.transforms import LOGARITHMS, transform_steps, transformed, unlogged
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """What is done to measurements before they are compared."""
+
+    transform: tuple[str, ...] = ()
+    score: str | pairwise.ScoreFunction | None = None
+    kind: str | None = None
+    logged: str | None = None
+
+    @classmethod
+    def of(cls, transform: Any, score: Any, kind: str | None, logged: str | None = None) -> Self:
+        pairwise.check_score(score, kind)
+        steps = transform_steps(transform)
+        if logged is not None:
+            check_choice("logged", logged, LOGARITHMS)
+            if "log" in steps:
+                raise InputError("The input is declared as logged already. Drop the log transform.")
+        return cls(steps, score, kind, logged)
+
+    def to_dict(self) -> dict[str, Any]:
+        score = getattr(self.score, "__name__", "own function") if callable(self.score) else self.score
+        return {"transform": list(self.transform), "score": score, "kind": self.kind, "logged": self.logged}
+
+
+class Joined(Sequence[str]):
+    """Several lists of names as one, made only when read."""
+
+    def __init__(self, *parts: Sequence[str]) -> None:
+        self.parts = parts
+
+    @cached_property
+    def _all(self) -> list[str]:
+        return [name for part in self.parts for name in part]
+
+    def __len__(self) -> int:
+        return sum(map(len, self.parts))
+
+    def __getitem__(self, index: Any) -> Any:
+        return self._all[index]
+
+
+@dataclass(frozen=True, eq=False)
+class Material:
+    """One row for each object. A ready score matrix has `ready` and no rows."""
+
+    names: Sequence[str]
+    recipe: Recipe
+    rows: FloatArray | None = None
+    """After the transforms."""
+    plain: FloatArray | None = None
+    """In the measurements' own units, with no transform."""
+    curves: Sequence[FloatArray] | None = None
+    ready: Scores | None = None
+
+    @classmethod
+    def of(cls, samples: Sequence[Sample], recipe: Recipe) -> Self:
+        """The objects of matched samples, one sample after another."""
+        done = [transformed(sample, recipe.transform).averaged() for sample in samples]
+        rows = plain = np.concatenate([sample.values for sample in done])
+        if recipe.transform or recipe.logged:
+            plain = np.concatenate([unlogged(sample, recipe.logged).averaged().values for sample in samples])
+        curves = None
+        if done[0].curves is not None and pairwise.takes_whole_curves(recipe.score):
+            curves = [curve for sample in done for curve in sample.curves or ()]
+        return cls(Joined(*(sample.names for sample in done)), recipe, rows, plain, curves)
+
+    @classmethod
+    def of_scores(cls, matrix: ScoreMatrix, index: IntArray, kind: Any) -> Self:
+        check_choice("kind", kind, pairwise.KINDS)
+        pairwise.check_scored_count(len(index))
+        return cls(pick(matrix.names, index), Recipe(kind=kind), ready=Scores.of(matrix.block(index), kind))
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    @property
+    def is_scored(self) -> bool:
+        return self.rows is None or self.recipe.score is not None
+
+    @cached_property
+    def objects(self) -> Objects:
+        if self.ready is not None:
+            return self.ready
+        assert self.rows is not None
+        if self.recipe.score is None:
+            return Measurements.of(self.rows)
+        rows = self.curves or list(self.rows)
+        return Scores.of(*pairwise.score_matrix(rows, self.names, self.recipe.score, self.recipe.kind))
+
+    def objects_for(self, method: Method) -> Objects:
+        if not method.is_rule:
+            return self.objects
+        assert self.plain is not None
+        return Measurements(self.plain[None], self.plain.shape[1], None)
+
+    def check_suits(self, method: Method) -> None:
+        if not self.suits(method):
+            raise InputError(
+                f"The method {method.name} needs the measurements themselves, not pairwise scores."
+            )
+
+    def suits(self, method: Method) -> bool:
+        return (
+            self.plain is not None if method.is_rule else not (method.needs_measurements and self.is_scored)
+        )
+
+    def take(self, index: IntArray) -> Self:
+        scored = self.ready or vars(self).get("objects")
+        return replace(
+            self,
+            names=pick(self.names, index),
+            rows=None if self.rows is None else self.rows[index],
+            plain=None if self.plain is None else self.plain[index],
+            curves=self.curves and [self.curves[row] for row in index],
+            ready=scored.take(index[None]) if isinstance(scored, Scores) else None,
+        )
+
+    def followed_by(self, other: "Material") -> "Material":
+        """For measurements alone: scores between the two are yet to be computed."""
+        assert self.rows is not None and self.plain is not None
+        assert other.rows is not None and other.plain is not None
+        curves = [*self.curves, *other.curves] if self.curves and other.curves else None
+        rows, plain = np.vstack([self.rows, other.rows]), np.vstack([self.plain, other.plain])
+        return Material(Joined(self.names, other.names), self.recipe, rows, plain, curves)

@@ -1,0 +1,80 @@
+"""A population's objects, prepared as a case's are, with the calibrations made on them so far."""
+
+import hashlib
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from atypicality.arrays import IntArray
+from atypicality.methods.material import Material
+from atypicality.methods.method import Method, Outcome
+from atypicality.methods.objects import Measurements, Objects
+from atypicality.population.calibration import Calibration
+from atypicality.population.learning import FEWEST_SOURCES, calibrate, feasible_cut, independent_cases
+from atypicality.population.splits import Design
+from atypicality.text import counted
+
+LEAST_INDEPENDENT = 19
+UNSAVED = "unsaved "
+
+
+@dataclass(frozen=True, eq=False)
+class Background:
+    material: Material
+    groups: Sequence[IntArray]
+    """Each source's objects."""
+    sources: Sequence[str]
+    calibrations: dict[str, Calibration]
+    """Shared with the population, and keyed by the content they were learnt from."""
+
+    def without(self, sources: Collection[int]) -> "Background":
+        if not len(sources):
+            return self
+        kept = [source for source in range(len(self.groups)) if source not in sources]
+        return replace(self, groups=[self.groups[s] for s in kept], sources=[self.sources[s] for s in kept])
+
+    def too_small(self, design: Design) -> str | None:
+        """Why the design cannot be calibrated, if it cannot."""
+        sizes = [len(group) for group in self.groups]
+        cut = feasible_cut(sizes, design)
+        if cut is None:
+            usable = counted(sum(size > 1 for size in sizes), "source")
+            return f"it has {usable} with two or more objects, and needs {FEWEST_SOURCES}"
+        if (independent := independent_cases(sizes, cut)) < LEAST_INDEPENDENT:
+            return (
+                f"its sources give {int(independent)} separate cases of {cut.n} against {cut.m} objects, "
+                f"and it needs {LEAST_INDEPENDENT}"
+            )
+        return None
+
+    @cached_property
+    def _fingerprint(self) -> str:
+        material, digest = self.material, hashlib.sha256()
+        content = material.curves or [material.objects.values if material.rows is None else material.rows]
+        for array in (*content, *self.groups):
+            digest.update(repr(array.shape).encode() + np.ascontiguousarray(array).tobytes())
+        recipe = material.recipe
+        score = f"{UNSAVED}{id(recipe.score)}" if callable(recipe.score) else recipe.score
+        return f"{score} {recipe.kind} {digest.hexdigest()}"
+
+    def calibration(self, design: Design) -> Calibration:
+        key = f"{self._fingerprint} {design.n} {design.m} {design.order}"
+        if key not in self.calibrations:
+            self.calibrations[key] = calibrate(self.material.objects, self.groups, design)
+        return self.calibrations[key]
+
+    def comparable(self, objects: Objects) -> Objects:
+        """A case's objects, treated exactly as the population's were in calibration."""
+        if not isinstance(objects, Measurements):
+            return objects
+        whole = self.material.objects
+        assert isinstance(whole, Measurements)
+        return whole.alike(objects.rows)
+
+    def method(self, order: str) -> Method:
+        def test(objects: Objects, n: int) -> Outcome:
+            return self.calibration(Design(n, len(objects) - n, order)).test(self.comparable(objects), n)
+
+        return Method("population", "test calibrated on a population", test, 1, allows_for_drift=True)

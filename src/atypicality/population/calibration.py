@@ -1,0 +1,79 @@
+"""A statistic chosen and calibrated on a population, for one design."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from atypicality.arrays import FloatArray
+from atypicality.methods import rotation
+from atypicality.methods.drift import drift_pvalues
+from atypicality.methods.gaussian import cauchy_combination
+from atypicality.methods.method import Outcome, from_pvalues
+from atypicality.methods.objects import Measurements, Objects
+from atypicality.population.likelihood_ratio import TwoLevel, Weighing
+from atypicality.population.null import Null
+from atypicality.population.splits import Design
+from atypicality.population.statistics import Pooled, case_alone
+
+
+@dataclass(frozen=True)
+class Blend:
+    """The population's distance and the case's own test, each put on the scale of its null and then mixed."""
+
+    pooled: Null
+    alone: Null
+    share_alone: float
+
+    def __call__(self, pooled: FloatArray, alone: FloatArray | None) -> FloatArray:
+        mixed = (1 - self.share_alone) * self.pooled.surprise(pooled)
+        return mixed if alone is None else mixed + self.share_alone * self.alone.surprise(alone)
+
+
+def weighing_features(statistics: FloatArray, two_level: FloatArray | None) -> FloatArray:
+    """Raw ratios are overconfident by orders of magnitude, so both features are compressed."""
+    columns = [-np.log1p(statistics), -(np.log1p(statistics) ** 2)]
+    return np.column_stack(columns if two_level is None else [*columns, np.arcsinh(two_level / 4)])
+
+
+@dataclass(frozen=True)
+class Calibration:
+    design: Design
+    cut: Design
+    """The design that the sources could be cut into: `design`, or a smaller one."""
+    shrink: float
+    """The variance of a same-source shift in `design`, as a share of that in `cut`."""
+    may_drift: bool
+    sources: int
+    independent: float
+    """How many same-source cases the sources give without sharing an object."""
+    pooled: Pooled
+    blend: Blend
+    null: Null
+    two_level: TwoLevel | None
+    weighing: Weighing
+
+    @property
+    def floor(self) -> float:
+        """Smaller p-values are extrapolated."""
+        return 1 / (1 + self.independent)
+
+    def statistics(self, objects: Objects) -> FloatArray:
+        alone = case_alone(objects, self.design.n) if self.blend.share_alone else None
+        return self.blend(self.pooled(objects, self.design.n, self.shrink), alone)
+
+    def test(self, objects: Objects, n: int) -> Outcome:
+        statistics = self.statistics(objects)
+        pvalues = self.null.pvalues(statistics, self.independent)
+        if self.cut == self.design or n < 2:
+            return Outcome(statistics, pvalues)
+        # Small sources cannot show what a larger case's own scatter is worth, so it is given an equal say.
+        alone = rotation.tail(objects, n)
+        if self.may_drift:
+            alone = np.maximum(alone, drift_pvalues(objects, n))
+        return from_pvalues(cauchy_combination(np.column_stack([pvalues, alone]), np.full(2, 0.5)))
+
+    def likelihood_ratios(self, objects: Objects) -> FloatArray:
+        raw = None
+        if self.two_level is not None and isinstance(objects, Measurements):
+            raw = self.two_level(objects.rows, self.design.n, self.cut)
+        return self.weighing(weighing_features(self.statistics(objects), raw))

@@ -1,0 +1,163 @@
+"""What a population adds to one case: whether it applies, how rare a match is, and the weight of evidence."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy import special
+
+from atypicality.arrays import FloatArray, IntArray
+from atypicality.methods.material import Material
+from atypicality.methods.objects import Measurements, Objects, Scores
+from atypicality.population import splits
+from atypicality.population.background import Background
+from atypicality.population.calibration import Calibration
+from atypicality.population.covariance import source_means
+from atypicality.population.likelihood_ratio import OTHER_SOURCE, SAME_SOURCE
+from atypicality.population.splits import Design
+from atypicality.population.statistics import in_blocks
+
+CONFIDENCE = 0.95
+_RUNS = 400
+
+
+@dataclass(frozen=True)
+class RandomMatch:
+    """The share of other sources whose objects, put in the questioned ones' place, are not excluded."""
+
+    probability: float
+    upper_bound: float
+    """One-sided, at 95% confidence, counting each source once."""
+    sources: int
+    for_these_knowns: bool
+    """False when the knowns have no scores against the population, and it is that of its own pairs."""
+
+
+def upper_bound(share: float, trials: int) -> float:
+    """Clopper and Pearson's."""
+    found = share * trials
+    return 1.0 if share >= 1 else float(special.betaincinv(found + 1, trials - found, CONFIDENCE))
+
+
+def unlike(background: Background, case: Material, design: Design) -> str | None:
+    """How the knowns' own scatter lies far outside that of every source, if it does."""
+    n = min(design.n, background.calibration(design).cut.size)
+    if n < 2:
+        return None
+    rng, groups = np.random.default_rng(0), [group for group in background.groups if len(group) >= n]
+    index = np.vstack([splits.runs(g, n, -(-_RUNS // len(groups)), design.order, rng) for g in groups])
+    knowns, whole = case.objects.take(np.arange(design.n)[None]), background.material.objects
+    if isinstance(whole, Measurements) and isinstance(knowns, Measurements):
+        metric = background.calibration(design).pooled.metric
+        assert metric is not None
+
+        def scatter(rows: FloatArray) -> FloatArray:
+            return np.log(np.mean(np.var(rows, axis=1, ddof=1) / metric.scale**2, axis=1) + 1e-30)
+
+        usual, own = (
+            in_blocks(lambda i: scatter(whole.rows[0, i]), index, whole.cells(n)),
+            scatter(knowns.rows),
+        )
+        margin = np.log(4) + 4 * np.ptp(usual) / len(groups)
+    else:
+        usual, own = (_mean_apart(part) for part in (whole.take(index), knowns))
+        margin = 0.5 * np.ptp(usual)
+    if own[0] > usual.max() + margin:
+        return "the known objects vary far more than those of any of its sources"
+    if own[0] < usual.min() - 2 * margin:
+        return "the known objects vary far less than those of any of its sources"
+    return None
+
+
+def _mean_apart(scores: Objects) -> FloatArray:
+    sign = -1 if isinstance(scores, Scores) and scores.kind == "similarity" else 1
+    return sign * scores.scores().sum(axis=(1, 2)) / (len(scores) * (len(scores) - 1))
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    background: Background
+    case: Material
+    design: Design
+    alpha: float
+    known_in_matrix: IntArray | None = None
+    """Where the knowns are in the population's score matrix, if the case shares it."""
+
+    @cached_property
+    def calibration(self) -> Calibration:
+        return self.background.calibration(self.design)
+
+    @cached_property
+    def likelihood_ratio(self) -> float:
+        return float(self.calibration.likelihood_ratios(self.background.comparable(self.case.objects))[0])
+
+    @cached_property
+    def outside(self) -> bool:
+        """Whether the knowns lie much farther from every source than any source lies from its nearest."""
+        metric, rows = self.calibration.pooled.metric, self.background.material.rows
+        if metric is None or rows is None or self.case.rows is None:
+            return False
+        means = metric(source_means(rows, self.background.groups[:1000]))
+        own = metric(self.case.rows[: self.design.n].mean(axis=0, keepdims=True))
+        inner = means @ means.T
+        apart = inner.diagonal() + inner.diagonal()[:, None] - 2 * inner
+        np.fill_diagonal(apart, np.inf)
+        return bool(((means - own) ** 2).sum(axis=1).min() > 25 * apart.min(axis=1).max())
+
+    @cached_property
+    def random_match(self) -> RandomMatch:
+        n, rng = self.design.n, np.random.default_rng(0)
+        sizes = sorted(map(len, self.background.groups))
+        design = self.design._replace(m=min(self.design.m, sizes[len(sizes) // 2]))
+        groups = [group for group in self.background.groups if len(group) >= design.m]
+        each = int(np.clip(_RUNS // len(groups), 1, 8))
+        questioned = np.vstack([splits.runs(group, design.m, each, design.order, rng) for group in groups])
+        whole, known = self.background.material.objects, self.known_in_matrix
+        against: Callable[[IntArray], Objects]
+        if self.case.rows is not None:
+            against = self._against_knowns
+        elif known is not None:
+            against, questioned = whole.take, np.hstack([np.tile(known, (len(questioned), 1)), questioned])
+        else:
+            design = self.calibration.cut
+            groups = [group for group in groups if len(group) >= max(design.n, design.m)]
+            pairs = splits.source_pairs(len(groups), 4 * max(_RUNS, len(groups)), rng)
+            against, questioned, n = (
+                whole.take,
+                splits.two_sources(groups, groups, pairs, design, rng),
+                design.n,
+            )
+        test = self.background.method(design.order).test
+        pvalues = in_blocks(
+            lambda i: np.asarray(test(against(i), n).pvalue), questioned, whole.cells(design.size)
+        )
+        share = float(np.mean(pvalues > self.alpha))
+        own = self.case.rows is not None or known is not None
+        return RandomMatch(share, upper_bound(share, len(groups)), len(groups), own)
+
+    def _against_knowns(self, questioned: IntArray) -> Objects:
+        knowns, material = self.case.take(np.arange(self.design.n)), self.background.material
+        if material.is_scored:
+            cases = [knowns.followed_by(material.take(line)).objects for line in questioned]
+            assert isinstance(cases[0], Scores)
+            return Scores(np.concatenate([case.values for case in cases]), cases[0].kind, 0.0)
+        assert knowns.rows is not None and material.rows is not None
+        rows = np.hstack([np.tile(knowns.rows, (len(questioned), 1, 1)), material.rows[questioned]])
+        return Measurements(rows, rows.shape[2], None)
+
+    def to_dict(self) -> dict[str, Any]:
+        calibration, match = self.calibration, self.random_match
+        return {
+            "sources": calibration.sources,
+            "calibrated_design": [calibration.cut.n, calibration.cut.m],
+            "smallest_calibrated_pvalue": calibration.floor,
+            "weight_of_case_alone": calibration.blend.share_alone,
+            "random_match_probability": match.probability,
+            "random_match_upper_bound": match.upper_bound,
+            "random_match_sources": match.sources,
+            "likelihood_ratio": self.likelihood_ratio,
+            "likelihood_ratio_bounds": [calibration.weighing.lowest, calibration.weighing.highest],
+            "propositions": [SAME_SOURCE, OTHER_SOURCE],
+        }

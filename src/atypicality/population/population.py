@@ -1,0 +1,150 @@
+"""Other sources' objects, which show how objects of one source really differ."""
+
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from typing import Any, Self
+
+import numpy as np
+
+from atypicality.errors import InputError, check_choice, check_count
+from atypicality.methods.material import Material, Recipe
+from atypicality.population import saving
+from atypicality.population.background import Background
+from atypicality.population.calibration import Calibration
+from atypicality.population.overlap import RowIndex
+from atypicality.population.splits import ORDERS, Design, members
+from atypicality.sample.intake import as_sample
+from atypicality.sample.names import codes
+from atypicality.sample.sample import Sample
+from atypicality.sample.score_matrix import ScoreMatrix, as_score_matrix
+from atypicality.scores.pairwise import KINDS
+from atypicality.storage import PathLike
+from atypicality.text import counted
+
+MOST_SOURCES = 20_000
+
+
+class Population:
+    """Objects of many sources, in measured order.
+
+    `rows` holds measurements (an array, a data frame or what `read` returns) or a square matrix of scores.
+    `source` is a label for each row, or the name of the column that holds them. For scores, `kind` says
+    whether they are a similarity or a distance.
+
+    >>> import numpy as np
+    >>> Population(np.random.default_rng(0).normal(size=(60, 4)), np.repeat(range(20), 3))
+    Population of 20 sources and 60 objects
+    """
+
+    def __init__(
+        self,
+        rows: Any,
+        source: Any = None,
+        *,
+        kind: str | None = None,
+        columns: Any = None,
+        ignore: Any = None,
+        object: Any = None,
+    ) -> None:
+        self.data: Sample | ScoreMatrix
+        if kind is not None:
+            check_choice("kind", kind, KINDS)
+        if kind is not None or isinstance(rows, ScoreMatrix) or _is_symmetric(rows):
+            self.data = as_score_matrix(rows, "population", source=source)
+        else:
+            self.data = as_sample(
+                rows, "population", columns=columns, ignore=ignore, object=object, source=source
+            )
+        if self.data.sources is None:
+            raise InputError(
+                f"{self.data.origin.name}: a population needs each object's source. "
+                "Name the column that holds it (--source COLUMN), or give a label for each row."
+            )
+        self.kind = kind
+        self.sources: list[str] = list(dict.fromkeys(self.data.sources))
+        if len(self.sources) > MOST_SOURCES:
+            raise InputError(
+                f"A population is limited to {MOST_SOURCES:,} sources; got {len(self.sources):,}."
+            )
+        # A later change to the user's array must not reach calibrations that are kept.
+        self.data = saving.frozen(self.data)
+        self.calibrations: dict[str, Calibration] = {}
+        self._prepared: dict[Any, tuple[Background, RowIndex | None]] = {}
+
+    def __repr__(self) -> str:
+        objects = len(self.data.averaged() if isinstance(self.data, Sample) else self.data)
+        return f"Population of {counted(len(self.sources), 'source')} and {counted(objects, 'object')}"
+
+    def prepared(self, recipe: Recipe, matched: Sample | None = None) -> tuple[Background, RowIndex | None]:
+        """The population as a case of this recipe sees it. `matched` is its data with the case's columns."""
+        data = self.data if matched is None else matched
+        if isinstance(data, ScoreMatrix):
+            recipe = self._score_recipe(recipe)
+        key = (recipe, None if isinstance(data, ScoreMatrix) else (*data.measurements, data.curves is None))
+        if key not in self._prepared:
+            if isinstance(data, ScoreMatrix):
+                material, index = Material.of_scores(data, np.arange(len(data)), str(recipe.kind)), None
+                sources = data.sources
+            else:
+                material, index, sources = (
+                    Material.of([data], recipe),
+                    RowIndex(data),
+                    data.averaged().sources,
+                )
+            groups = members(codes(sources or ()))
+            self._prepared[key] = Background(material, groups, self.sources, self.calibrations), index
+        return self._prepared[key]
+
+    def _score_recipe(self, recipe: Recipe) -> Recipe:
+        name = self.data.origin.name
+        if recipe.transform or recipe.score or recipe.logged:
+            raise InputError(f"{name} holds scores already, so it takes no transform or score.")
+        if self.kind and recipe.kind and self.kind != recipe.kind:
+            raise InputError(
+                f"{name} holds scores of kind {self.kind}, but the case's are of kind {recipe.kind}."
+            )
+        if not (self.kind or recipe.kind):
+            raise InputError(
+                f"{name} holds scores. Say whether their kind is similarity or distance (--kind)."
+            )
+        return Recipe(kind=self.kind or recipe.kind)
+
+    def calibrate(
+        self,
+        n_known: int,
+        n_questioned: int,
+        *,
+        order: str = "measured",
+        transform: str | Sequence[str] | None = None,
+        score: Any = None,
+    ) -> Self:
+        """Do now, for `save` to keep, the work that the first case of this design would do."""
+        check_choice("order", order, ORDERS)
+        check_count("n_known", n_known)
+        check_count("n_questioned", n_questioned)
+        background, _ = self.prepared(Recipe.of(transform, score, None))
+        if problem := background.too_small(Design(n_known, n_questioned, order)):
+            raise InputError(f"The population is too small to calibrate: {problem}.")
+        for m in {n_questioned, 1}:
+            background.calibration(Design(n_known, m, order))
+        return self
+
+    def save(self, path: PathLike, inputs: Iterable[PathLike] = ()) -> None:
+        """Write the objects and every calibration made so far. `inputs` are other files not to overwrite."""
+        saving.save(path, self.data, self.kind, self.calibrations, inputs)
+
+    @classmethod
+    def load(cls, path: PathLike) -> Self:
+        data, kind, calibrations = saving.load(path)
+        population = cls(data, kind=kind)
+        population.calibrations.update(calibrations)
+        return population
+
+
+def _is_symmetric(rows: Any) -> bool:
+    """No table of measurements is square and symmetric by chance."""
+    with suppress(TypeError, ValueError, OverflowError):
+        if not isinstance(rows, Sample) and len(shape := np.shape(rows)) == 2 and shape[0] == shape[1] > 2:
+            values = np.asarray(rows, dtype=float)
+            return np.allclose(values, values.T, equal_nan=True)
+    return False

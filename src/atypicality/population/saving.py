@@ -1,0 +1,123 @@
+"""A population and its calibrations as a versioned file."""
+
+import hashlib
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, fields, is_dataclass, replace
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+
+from atypicality.population.background import UNSAVED
+from atypicality.population.calibration import Blend, Calibration
+from atypicality.population.covariance import Axes, Metric
+from atypicality.population.likelihood_ratio import TwoLevel, Weighing
+from atypicality.population.null import Null
+from atypicality.population.splits import Design
+from atypicality.population.statistics import Pooled
+from atypicality.sample.origin import InputFile, Origin
+from atypicality.sample.sample import Sample
+from atypicality.sample.score_matrix import ScoreMatrix
+from atypicality.storage import Format, PathLike, is_stored
+
+FORMAT = Format("population", 1)
+Data = TypeVar("Data", bound=Sample | ScoreMatrix)
+
+# The names and fields of these records are the format: changing one needs a new version and a migration.
+_RECORDS = {
+    record.__name__: record
+    for record in (Calibration, Blend, Axes, Metric, TwoLevel, Weighing, Null, Design, Pooled)
+}
+
+
+def frozen(data: Data) -> Data:
+    return replace(data, values=data.values.copy())
+
+
+def _packed(value: Any, arrays: dict[str, Any]) -> Any:
+    if isinstance(value, np.ndarray):
+        arrays[name := f"array{len(arrays)}"] = value
+        return {"array": name}
+    if type(value).__name__ in _RECORDS:
+        names = [field.name for field in fields(value)] if is_dataclass(value) else value._fields
+        return {"record": type(value).__name__, "fields": [_packed(getattr(value, n), arrays) for n in names]}
+    return value.item() if isinstance(value, np.generic) else value
+
+
+def _unpacked(value: Any, arrays: Mapping[str, Any]) -> Any:
+    if not isinstance(value, dict):
+        return value
+    if "array" in value:
+        return arrays[value["array"]]
+    return _RECORDS[value["record"]](*(_unpacked(field, arrays) for field in value["fields"]))
+
+
+def save(
+    path: PathLike,
+    data: Sample | ScoreMatrix,
+    kind: str | None,
+    calibrations: Mapping[str, Calibration],
+    inputs: Iterable[PathLike],
+) -> None:
+    arrays: dict[str, Any] = {"values": data.values}
+    header: dict[str, Any] = {
+        "kind": kind,
+        "names": list(data.names),
+        "sources": list(data.sources or ()),
+        "origin": asdict(data.origin),
+        "sample": None,
+    }
+    if isinstance(data, Sample):
+        header["sample"] = {
+            "measurements": list(data.measurements),
+            "named": data.named,
+            "labels": {name: list(cells) for name, cells in data.labels.items()},
+            "units": dict(data.units),
+            "axis_unit": data.axis_unit,
+            "value_unit": data.value_unit,
+            "dropped": list(data.dropped),
+        }
+        arrays |= {name: a for name, a in (("objects", data.objects), ("axis", data.axis)) if a is not None}
+        if data.curves is not None:
+            arrays |= {
+                "curves": np.concatenate(data.curves),
+                "lengths": np.array(list(map(len, data.curves))),
+            }
+    # A user's own score function cannot be stored, so neither can what was calibrated with it.
+    header["calibrations"] = {
+        k: _packed(c, arrays) for k, c in calibrations.items() if not k.startswith(UNSAVED)
+    }
+    FORMAT.save(
+        path,
+        header,
+        arrays,
+        [*inputs, *(file.path for file in data.origin.files if not is_stored(file.path))],
+    )
+
+
+def load(path: PathLike) -> tuple[Sample | ScoreMatrix, str | None, dict[str, Calibration]]:
+    with FORMAT.open(path) as (header, arrays):
+        values, names, sources = arrays["values"].astype(float), header["names"], header["sources"]
+        if values.ndim != 2 or not values.size or not len(values) == len(names) == len(sources):
+            raise ValueError("its names do not fit its rows")
+        first = header["origin"]
+        digests = "".join(f" {file['path']} had SHA-256 {file['sha256']}." for file in first["files"][:3])
+        this = InputFile(str(path), hashlib.sha256(Path(path).read_bytes()).hexdigest())
+        origin = Origin(Path(path).name, (this,), (*first["notes"], f"Saved from {first['name']}.{digests}"))
+        calibrations = {key: _unpacked(packed, arrays) for key, packed in header["calibrations"].items()}
+        if header["sample"] is None:
+            return ScoreMatrix(values, names, origin, sources), header["kind"], calibrations
+        details = header["sample"] | {"dropped": tuple(header["sample"]["dropped"])}
+        if len(details["measurements"]) != values.shape[1] or not np.isfinite(values).all():
+            raise ValueError("its measurements do not fit its rows")
+        curves = np.split(arrays["curves"], np.cumsum(arrays["lengths"])[:-1]) if "curves" in arrays else None
+        extras: dict[str, Any] = {
+            "objects": arrays.get("objects"),
+            "axis": arrays.get("axis"),
+            "curves": curves,
+        }
+        return (
+            Sample(values, names=names, origin=origin, sources=sources, **details, **extras),
+            None,
+            calibrations,
+        )
