@@ -15,6 +15,8 @@ DETECTORS = {
     "atypicality": "lone.Atypicality",
 }
 """Each detector's name, in the command and in saved files, and where it lives."""
+DEFAULT = "ocsvm"
+"""The one that ranks best in benchmarks/detectors.py."""
 
 # Names load on first use, so that a detector which needs no Numba does not wait for it.
 _PLACES = [*DETECTORS.values(), "detection.Detection", "detection.detect", "discovery.qvalues", "saving.load"]

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Iterable
+from contextlib import nullcontext
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -10,17 +11,22 @@ from sklearn.base import BaseEstimator, OutlierMixin
 from atypicality import progress
 from atypicality.arrays import BoolArray, FloatArray, IntArray
 from atypicality.detectors.calibration import Calibration, outlier_pvalues
+from atypicality.detectors.columns import Columns
 from atypicality.detectors.model import FEW, Learner, Model
 from atypicality.detectors.scaling import Scaling, stretch
-from atypicality.detectors.training import counted_rows
+from atypicality.detectors.training import counted_rows, mixed
 from atypicality.errors import InputError, check_probability
+from atypicality.sample.names import numbered
+from atypicality.sample.sample import Sample
 from atypicality.storage import PathLike
-from atypicality.svm.checks import check_fitted, check_positive, checked_rows
+from atypicality.svm.checks import check_fitted, check_positive, checked_rows, finite_rows
 from atypicality.svm.threads import one_blas_thread
 from atypicality.text import counted
 
 LEAST_ROWS = 3
 _CELLS_AT_ONCE = 2**22
+_FEW_CELLS = 2**12
+"""BLAS starts no threads for so little, and holding it to one would cost more than the work."""
 
 
 class Detector(OutlierMixin, BaseEstimator):
@@ -35,8 +41,7 @@ class Detector(OutlierMixin, BaseEstimator):
     _kept: IntArray | None
     """The training rows that counted, in the order that the model saw them."""
     _places: IntArray | slice
-    _context: dict[str, Any]
-    """What `detect` knew of the training table, which a saved detector carries along."""
+    _columns: Columns | None = None
     _self_score: float | None = None
 
     def _learner(self, rows: FloatArray, abnormal: FloatArray | None) -> Learner:
@@ -47,6 +52,10 @@ class Detector(OutlierMixin, BaseEstimator):
     def _pairwise(self) -> bool:
         """Whether a row holds scores against the training objects, in place of features."""
         return False
+
+    @property
+    def _takes_measurements(self) -> bool:
+        return not self._pairwise
 
     @property
     def _learns_from_abnormal(self) -> bool:
@@ -74,6 +83,12 @@ class Detector(OutlierMixin, BaseEstimator):
         """−1 where p ≤ alpha, or outside the textbook boundary if alpha is None; otherwise 1."""
         return self._by_blocks(self._labels, self._checked(X, fitting=False))
 
+    def training_scores(self) -> FloatArray:
+        """The score of each training row, judged without itself."""
+        self._calibrated()
+        self._check_fresh()
+        return self._as_given(self._model.score(self._left_out))
+
     def training_pvalues(self) -> FloatArray:
         """The p-value of each training row, judged without itself."""
         genuine = len(self._calibrated().ordered)
@@ -99,49 +114,64 @@ class Detector(OutlierMixin, BaseEstimator):
         return float(self._model.score(np.array([self._limit()]))[0])
 
     def _checked(self, X: Any, *, fitting: bool) -> FloatArray:
-        return checked_rows(self, X, fitting=fitting)
+        if fitting:
+            self._columns = Columns.of(X) if isinstance(X, Sample) else None
+        if not isinstance(X, Sample):
+            return checked_rows(self, X, fitting=fitting)
+        sample = X.averaged() if fitting else self._known_columns().matched(X)
+        if fitting:
+            self.n_features_in_ = sample.values.shape[1]
+            vars(self).pop("feature_names_in_", None)
+            if sample.named:
+                self.feature_names_in_ = np.array(sample.measurements, dtype=object)
+        return finite_rows(sample.values, sample.measurements)
+
+    def _known_columns(self) -> Columns:
+        check_fitted(self)
+        names = getattr(self, "feature_names_in_", None)
+        return self._columns or Columns(
+            list(numbered(self.n_features_in_) if names is None else names), names is not None
+        )
 
     def _fit(self, rows: FloatArray, abnormal: FloatArray | None = None) -> Self:
-        self._calibration, self._kept, self._places, self._context = None, None, slice(None), {}
+        self._calibration, self._kept, self._places = None, None, slice(None)
         if abnormal is not None and not self._learns_from_abnormal:
             warnings.warn(
                 "abnormal only helps to choose a Gaussian width; here none is chosen.", stacklevel=3
             )
         try:
-            if self.alpha is None:
-                self._learn(rows, abnormal)
-            else:
-                with one_blas_thread():
-                    self._calibrate(rows, abnormal)
+            with one_blas_thread() if rows.size > _FEW_CELLS else nullcontext():
+                rows = rows if self.alpha is None else self._counted(rows)
+                self._scaling = Scaling.of(rows) if self._scales else None
+                scaled = rows if self._scaling is None else self._scaling(rows)
+                learner = self._learner(scaled, None if abnormal is None else self._scaled(abnormal))
+                self._model: Any = learner(scaled)
+                if self.alpha is not None:
+                    self._calibrate(learner, rows, scaled)
         except BaseException:
             # Half of a new fit must not pass for a fitted detector.
             vars(self).pop("n_features_in_", None)
             raise
         return self
 
-    def _learn(self, rows: FloatArray, abnormal: FloatArray | None) -> tuple[Learner, FloatArray]:
-        self._scaling = Scaling.of(rows) if self._scales else None
-        scaled = self._scaled(rows)
-        learner = self._learner(scaled, None if abnormal is None else self._scaled(abnormal))
-        self._model: Any = learner(scaled)
-        return learner, scaled
-
-    def _calibrate(self, rows: FloatArray, abnormal: FloatArray | None) -> None:
+    def _counted(self, rows: FloatArray) -> FloatArray:
+        """The rows that count, in an order that does not depend on the user's."""
         self._level()
-        self._kept, self._places = counted_rows(rows)
-        if len(self._kept) < LEAST_ROWS:
-            copies = ", once exact copies are set aside" if len(self._kept) < len(rows) else ""
+        kept, places = counted_rows(rows)
+        if len(kept) < LEAST_ROWS:
+            copies = ", once exact copies are set aside" if len(kept) < len(rows) else ""
             raise InputError(
-                f"A p-value needs at least {LEAST_ROWS} training rows; got "
-                f"{counted(len(self._kept), 'sample')}{copies}. Measure more objects."
+                f"A p-value needs at least {LEAST_ROWS} training rows; got {counted(len(kept), 'sample')}{copies}. "
+                "Measure more objects."
             )
-        self.n_copies_ = len(rows) - len(self._kept)
         if self._pairwise:
-            # Columns stay with their objects, so the rows cannot be mixed.
-            self._kept = np.sort(self._kept)
-            self._places = self._kept.searchsorted(counted_rows(rows)[0][self._places])
-        rows = self._part(rows, self._kept, self._kept)
-        learner, scaled = self._learn(rows, abnormal)
+            # The columns came in the user's order too.
+            order = mixed(rows.sum(axis=1)[kept, None])
+            kept, places = kept[order], order.argsort()[places]
+        self._kept, self._places, self.n_copies_ = kept, places, len(rows) - len(kept)
+        return self._part(rows, kept, kept)
+
+    def _calibrate(self, learner: Learner, rows: FloatArray, scaled: FloatArray) -> None:
         left_out = self._model.left_out(scaled) if len(rows) > self._model.refit_up_to else None
         if left_out is None:
             left_out = self._refitted(learner, rows)
@@ -176,8 +206,6 @@ class Detector(OutlierMixin, BaseEstimator):
         """Each row's remoteness when scaling and model are both learnt again without its fold."""
         count = len(rows) if len(rows) <= FEW else 10 if len(rows) < 1000 else 5
         folds = np.arange(len(rows)) % count
-        if self._pairwise:
-            folds[counted_rows(rows)[0]] = folds.copy()
         left_out = np.empty(len(rows))
         for fold in progress.track(range(count), "Calibrating", count):
             inside, outside = np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
@@ -197,7 +225,7 @@ class Detector(OutlierMixin, BaseEstimator):
         return bool(self.standardize) and not self._pairwise
 
     def _scaled(self, rows: FloatArray) -> FloatArray:
-        if self._kept is not None and self._pairwise and rows.shape[1] > len(self._kept) + 1:
+        if self._kept is not None and self._pairwise:
             return rows[:, np.append(self._kept, -1)]
         return rows if self._scaling is None else self._scaling(rows)
 
@@ -207,7 +235,7 @@ class Detector(OutlierMixin, BaseEstimator):
     def _by_blocks(self, function: Callable[[FloatArray], Any], rows: FloatArray) -> Any:
         """`function` of the scaled rows, in working memory that does not grow with their number."""
         step = max(256, min(2**15, _CELLS_AT_ONCE // rows.shape[1]))
-        if len(rows) <= 256 and rows.size <= 2**14:
+        if len(rows) <= 256 and rows.size <= _FEW_CELLS:
             return function(self._scaled(rows))
         with one_blas_thread():
             starts = progress.track(range(0, len(rows), step), "Scoring", -(-len(rows) // step))

@@ -1,12 +1,12 @@
 """P-values: the rank of a row's remoteness among the out-of-sample remoteness of the training rows."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import Annotated, Self
 
 import numpy as np
 
 from atypicality.arrays import FloatArray
-from atypicality.detectors.model import FEW, shaped
+from atypicality.detectors.model import FEW, POSITIVE
 from atypicality.detectors.scaling import Scaling, left_out_squares
 from atypicality.methods.gaussian import gaussian_pvalues
 from atypicality.methods.objects import Measurements
@@ -29,9 +29,9 @@ class Calibration:
     tails. With few it is the comparison test's Gaussian tail.
     """
 
-    ordered: FloatArray = shaped("calibration", positive=True)
+    ordered: Annotated[FloatArray, "calibration", POSITIVE]
     """Out-of-sample remoteness, from least to greatest."""
-    rows: FloatArray = shaped("few", "any")
+    rows: Annotated[FloatArray, "few", "any"]
     """The training rows if the Gaussian tail is used; otherwise none."""
 
     @classmethod
@@ -76,11 +76,14 @@ def _gaussian_tail(training: FloatArray, rows: FloatArray) -> FloatArray:
     size, width = training.shape
     pvalues, block = np.empty(len(rows)), max(1, _CELLS_AT_ONCE // training.size)
     for start in range(0, len(rows), block):
-        lone = rows[start : start + block, None]
-        cases = np.concatenate([np.broadcast_to(training, (len(lone), size, width)), lone], axis=1)
-        objects = Measurements(cases, width, resolution(training))
+        objects = Measurements(beside(training, rows[start : start + block]), width, resolution(training))
         pvalues[start : start + block] = gaussian_pvalues(objects, np.array([[size]]))[:, 0]
     return pvalues
+
+
+def beside(training: FloatArray, rows: FloatArray) -> FloatArray:
+    """A case for each row: the training rows, then that one."""
+    return np.concatenate([np.broadcast_to(training, (len(rows), *training.shape)), rows[:, None]], axis=1)
 
 
 def _spike_tail(training: FloatArray, rows: FloatArray) -> FloatArray:

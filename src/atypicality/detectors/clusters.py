@@ -2,7 +2,7 @@
 
 import warnings
 from dataclasses import dataclass
-from typing import Self
+from typing import Annotated, Self
 
 import numpy as np
 from scipy.cluster.vq import kmeans2, vq
@@ -11,7 +11,7 @@ from sklearn.cluster import kmeans_plusplus
 
 from atypicality.arrays import FloatArray
 from atypicality.detectors.base import Detector
-from atypicality.detectors.model import Learner, Model, shaped
+from atypicality.detectors.model import POSITIVE, Learner, Model
 from atypicality.detectors.training import mixed
 from atypicality.svm.checks import check_count, check_fitted
 
@@ -23,10 +23,10 @@ _ROUNDS = 10
 
 @dataclass(frozen=True, eq=False)
 class Clusters(Model):
-    origin: FloatArray = shaped("features")
-    centres: FloatArray = shaped("clusters", "features")
+    origin: Annotated[FloatArray, "features"]
+    centres: Annotated[FloatArray, "clusters", "features"]
     """Relative to `origin`, so that distances stay accurate far from zero."""
-    sizes: FloatArray = shaped("clusters", positive=True)
+    sizes: Annotated[FloatArray, "clusters", POSITIVE]
     radius: float
     """The least that encloses every training row."""
 

@@ -1,14 +1,14 @@
 """Trimmed regression of each feature on all the others, from one covariance."""
 
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Annotated, Self
 
 import numpy as np
 
 from atypicality.arrays import BoolArray, FloatArray
 from atypicality.detectors.ellipsoid import Axes
 from atypicality.detectors.mahalanobis import oracle_shrinkage
-from atypicality.detectors.model import shaped
+from atypicality.detectors.model import POSITIVE
 from atypicality.detectors.training import mixed
 from atypicality.detectors.trimming import CORE, TO_SD, Trimmed, cut, median, settled, smallest
 
@@ -22,11 +22,11 @@ MAJORITY = 0.63
 class Conditional(Trimmed):
     """The precision matrix is I + directions·diag(gains)·directionsᵀ, up to a factor."""
 
-    centre: FloatArray = shaped("features")
-    scale: FloatArray = shaped("features", positive=True)
-    directions: FloatArray = shaped("features", "axes")
-    gains: FloatArray = shaped("axes")
-    spread: FloatArray = shaped("features", positive=True)
+    centre: Annotated[FloatArray, "features"]
+    scale: Annotated[FloatArray, "features", POSITIVE]
+    directions: Annotated[FloatArray, "features", "axes"]
+    gains: Annotated[FloatArray, "axes"]
+    spread: Annotated[FloatArray, "features", POSITIVE]
     """Of each feature's entry in precision·row."""
 
     @classmethod

@@ -2,12 +2,13 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Annotated
 
 import numpy as np
 
 from atypicality.arrays import FloatArray
 from atypicality.detectors.base import Detector
-from atypicality.detectors.model import Learner, Model, shaped
+from atypicality.detectors.model import Learner, Model
 from atypicality.detectors.width import chosen_gamma
 from atypicality.errors import check_choice
 from atypicality.svm.checks import check_fitted, check_positive
@@ -17,11 +18,15 @@ from atypicality.svm.kernels import Kernel, log_gaussian_sum
 @dataclass(frozen=True, eq=False)
 class Parzen(Model):
     kernel: Kernel
-    centres: FloatArray = shaped("rows", "features")
+    centres: Annotated[FloatArray, "rows", "features"]
 
     @property
     def coherent(self) -> bool:
-        return self.kernel.name == "rbf" and len(self.centres) > 0
+        return (
+            self.kernel.name == "rbf"
+            and self.centres.size > 0
+            and len(self.kernel.origin) == self.centres.shape[1]
+        )
 
     def remoteness(self, rows: FloatArray) -> FloatArray:
         return _root(log_gaussian_sum(self.kernel.points(rows), self.centres, self._weights(0)))

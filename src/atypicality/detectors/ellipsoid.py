@@ -1,12 +1,12 @@
 """A centre and principal axes: what the Mahalanobis and PCA detectors learn."""
 
 from dataclasses import dataclass
-from typing import NamedTuple, Self
+from typing import Annotated, NamedTuple, Self
 
 import numpy as np
 
 from atypicality.arrays import FloatArray
-from atypicality.detectors.model import Model, shaped
+from atypicality.detectors.model import POSITIVE, Model
 from atypicality.svm.threads import over_rows
 
 THINNEST = 1e-12
@@ -43,10 +43,10 @@ class Axes(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Ellipsoid(Model):
-    centre: FloatArray = shaped("features")
-    directions: FloatArray = shaped("features", "axes")
-    variances: FloatArray = shaped("axes", positive=True)
-    rest: float = shaped(positive=True)
+    centre: Annotated[FloatArray, "features"]
+    directions: Annotated[FloatArray, "features", "axes"]
+    variances: Annotated[FloatArray, "axes", POSITIVE]
+    rest: Annotated[float, POSITIVE]
     """The variance of every direction off those axes."""
     limit: float
     """The squared distance of the textbook boundary."""

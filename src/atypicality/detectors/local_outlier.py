@@ -1,13 +1,13 @@
 """A row's local density against that of its neighbours (Breunig, Kriegel, Ng and Sander, 2000)."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import Annotated, Self
 
 import numpy as np
 
 from atypicality.arrays import FloatArray, IntArray
 from atypicality.detectors.base import Detector
-from atypicality.detectors.model import Learner, Model, shaped
+from atypicality.detectors.model import POSITIVE, Learner, Model
 from atypicality.detectors.neighbours import nearest
 from atypicality.svm.checks import check_count
 from atypicality.svm.compiled import compiled
@@ -17,14 +17,14 @@ _TEXTBOOK_FACTOR = 1.5
 
 @dataclass(frozen=True, eq=False)
 class Neighbourhoods(Model):
-    rows: FloatArray = shaped("rows", "features")
-    radii: FloatArray = shaped("rows", positive=True)
+    rows: Annotated[FloatArray, "rows", "features"]
+    radii: Annotated[FloatArray, "rows", POSITIVE]
     """Each row's distance to its k-th neighbour."""
-    reach: FloatArray = shaped("rows", positive=True)
+    reach: Annotated[FloatArray, "rows", POSITIVE]
     """Each row's mean reachability distance, the inverse of its local density."""
-    alone: FloatArray = shaped("any")
+    alone: Annotated[FloatArray, "any"]
     """The factors of the training rows, each left out in turn; empty if nobody asked."""
-    count: int = shaped(positive=True)
+    count: Annotated[int, POSITIVE]
 
     @property
     def coherent(self) -> bool:

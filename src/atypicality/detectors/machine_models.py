@@ -1,12 +1,12 @@
 """What the one-class SVM and SVDD learn."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import Annotated, Self
 
 import numpy as np
 
 from atypicality.arrays import FloatArray, IntArray
-from atypicality.detectors.model import Model, shaped
+from atypicality.detectors.model import POSITIVE, Model
 from atypicality.errors import InputError
 from atypicality.svm.kernels import KERNELS, Gram, Kernel, log_gaussian_sum
 from atypicality.svm.machines import one_class
@@ -21,11 +21,11 @@ _MOSTLY_CAPPED = 0.25
 @dataclass(frozen=True, eq=False)
 class Machine(Model):
     kernel: Kernel
-    centres: FloatArray = shaped("support", "width")
+    centres: Annotated[FloatArray, "support", "width"]
     """The support vectors, as the kernel takes them."""
-    weights: FloatArray = shaped("support", positive=True)
+    weights: Annotated[FloatArray, "support", POSITIVE]
     """They sum to 1."""
-    support: IntArray = shaped("support")
+    support: Annotated[IntArray, "support"]
     level: float
     """The boundary's value of Σ weights·k, less ½k(x, x) for a sphere with a kernel other than the Gaussian."""
     squared_length: float
@@ -89,7 +89,7 @@ class GaussianMachine(Machine):
 class GeneralMachine(Machine):
     """Any other kernel. Precomputed rows end with k(x, x), which is NaN if it was not given."""
 
-    unit: float = shaped(positive=True)
+    unit: Annotated[float, POSITIVE]
     """How much the sums vary among the training rows."""
 
     @property

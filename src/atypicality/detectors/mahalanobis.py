@@ -1,7 +1,7 @@
 """Distance from the mean in units of the covariance, and the two classic atypicality indices."""
 
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
 import numpy as np
 from scipy import special
@@ -9,7 +9,7 @@ from scipy import special
 from atypicality.arrays import FloatArray
 from atypicality.detectors.base import Detector
 from atypicality.detectors.ellipsoid import Axes, Ellipsoid, without_itself
-from atypicality.detectors.model import Learner, shaped
+from atypicality.detectors.model import POSITIVE, Learner
 from atypicality.errors import InputError
 from atypicality.methods.quadratic import SMALLEST_PVALUE
 from atypicality.svm.checks import check_fitted, check_positive
@@ -19,8 +19,8 @@ from atypicality.svm.checks import check_fitted, check_positive
 class Shrunk(Ellipsoid):
     """The covariance, shrunk towards a multiple of the identity."""
 
-    sample_variances: FloatArray = shaped("axes", positive=True)
-    size: int = shaped(positive=True)
+    sample_variances: Annotated[FloatArray, "axes", POSITIVE]
+    size: Annotated[int, POSITIVE]
     varying: int
     shrinkage: float
 

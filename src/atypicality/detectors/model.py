@@ -2,17 +2,22 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import field
-from typing import Any, ClassVar
+from typing import ClassVar
 
 from atypicality.arrays import FloatArray
 
+POSITIVE = "positive"
+"""Marks a field that is not empty and is above zero throughout."""
 FEW = 40
 """Training rows up to which no approximation is safe, and they are too few to show their own tail."""
 
 
 class Model(ABC):
-    """A frozen dataclass of numbers and arrays, which is all that a saved detector holds of it."""
+    """A frozen dataclass of numbers and arrays, which is all that a saved detector holds of it.
+
+    A field's annotation names its axes, and a saved file is held to them. Axes of one name agree, except
+    "any"; "features" is the width of the input, and "joint" one more.
+    """
 
     refit_up_to: ClassVar[int] = FEW
     """Training rows up to which each is left out by a whole new fit, rather than by `left_out`."""
@@ -40,8 +45,3 @@ class Model(ABC):
 
 
 Learner = Callable[[FloatArray], Model]
-
-
-def shaped(*axes: str, positive: bool = False) -> Any:
-    """A field's shape, which a saved file is held to. Axes of one name agree; 'features' is the input's width."""
-    return field(metadata={"axes": axes, "positive": positive})

@@ -5,8 +5,7 @@ from typing import Any
 import numpy as np
 
 from atypicality.arrays import FloatArray
-from atypicality.errors import InputError
-from atypicality.svm.checks import check_fitted, checked_rows
+from atypicality.svm.checks import check_fitted, check_kernel_matrix, checked_rows, finite_rows
 
 
 def with_self_scores(detector: Any, X: Any, *, fitting: bool) -> FloatArray:
@@ -16,22 +15,14 @@ def with_self_scores(detector: Any, X: Any, *, fitting: bool) -> FloatArray:
     """
     if fitting:
         matrix = checked_rows(detector, X, fitting=True)
-        if matrix.shape[0] != matrix.shape[1]:
-            raise InputError(
-                f"A precomputed kernel matrix must be square; got {len(matrix)} by {matrix.shape[1]}."
-            )
+        check_kernel_matrix(matrix)
         own = matrix.diagonal()
         detector._self_score = float(own[0]) if np.ptp(own) <= 1e-9 * np.abs(own).max() else None
         return np.column_stack([matrix, own])
     check_fitted(detector)
-    if np.shape(X)[1:] == (detector.n_features_in_ + 1,):
-        return checked_rows(_Wider(detector.n_features_in_ + 1), np.asarray(X, dtype=float), fitting=False)
+    if np.asarray(X).shape[1:] == (detector.n_features_in_ + 1,):
+        return finite_rows(X)
     rows = checked_rows(detector, X, fitting=False)
     return np.column_stack(
         [rows, np.full(len(rows), np.nan if detector._self_score is None else detector._self_score)]
     )
-
-
-class _Wider:
-    def __init__(self, width: int) -> None:
-        self.n_features_in_ = width

@@ -150,6 +150,10 @@ class Ransac(Detector):
         return rows if isinstance(self._model, Conditional) else _Pairs(rows, np.zeros(len(rows)))
 
     @property
+    def _takes_measurements(self) -> bool:
+        return isinstance(vars(self).get("_model"), Conditional | None)
+
+    @property
     def _scales(self) -> bool:
         return self._alone is None and super()._scales
 

@@ -1,14 +1,14 @@
 """Trimmed regression. A row here is its features followed by its response."""
 
 from dataclasses import dataclass
-from typing import Any, ClassVar, Self
+from typing import Annotated, Any, ClassVar, Self
 
 import numpy as np
 from scipy.linalg import lapack
 from sklearn.base import clone
 
 from atypicality.arrays import BoolArray, FloatArray
-from atypicality.detectors.model import shaped
+from atypicality.detectors.model import POSITIVE
 from atypicality.detectors.scaling import Scaling
 from atypicality.detectors.training import mixed
 from atypicality.detectors.trimming import CORE, TO_SD, Trimmed, cut, median, settled, smallest
@@ -31,9 +31,9 @@ def _limit(errors: FloatArray, freedom: int, threshold: float | None) -> float:
 
 @dataclass(frozen=True, eq=False)
 class Line(Trimmed):
-    origin: FloatArray = shaped("features+1")
-    slopes: FloatArray = shaped("features")
-    rounding: float = shaped(positive=True)
+    origin: Annotated[FloatArray, "joint"]
+    slopes: Annotated[FloatArray, "features"]
+    rounding: Annotated[float, POSITIVE]
 
     @classmethod
     def fit(cls, rows: FloatArray, threshold: float | None) -> Self:

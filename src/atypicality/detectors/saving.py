@@ -3,7 +3,7 @@
 import dataclasses
 import math
 from collections.abc import Iterable
-from typing import Any, get_type_hints
+from typing import Annotated, Any, get_args, get_origin
 
 import numpy as np
 
@@ -11,6 +11,8 @@ from atypicality.arrays import FloatArray, IntArray
 from atypicality.detectors import DETECTORS, named
 from atypicality.detectors.base import Detector
 from atypicality.detectors.calibration import Calibration
+from atypicality.detectors.columns import Columns
+from atypicality.detectors.model import POSITIVE
 from atypicality.detectors.scaling import Scaling
 from atypicality.errors import InputError
 from atypicality.storage import Format, PathLike
@@ -48,7 +50,7 @@ def save(detector: Detector, path: PathLike, inputs: Iterable[PathLike] = ()) ->
         "names": list(getattr(detector, "feature_names_in_", [])),
         "kind": type(detector._model).__name__,
         "self_score": detector._self_score,
-        "context": detector._context,
+        "columns": detector._columns and vars(detector._columns),
         **{name: _taken_apart(part, name, arrays) for name, part in parts.items() if part is not None},
     }
     if detector._kept is not None:
@@ -70,15 +72,15 @@ def _rebuilt(header: dict[str, Any], arrays: dict[str, Any]) -> Detector:
     features, names = header["features"], header["names"]
     _require(type(features) is int and 0 < features <= 2**24, "features")
     _require(len(names) in (0, features) and all(isinstance(name, str) for name in names), "names")
-    _require(
-        isinstance(header["context"], dict) and isinstance(header["self_score"], float | None), "context"
-    )
-    reader = _Reader(arrays, {"features": features})
+    _require(isinstance(header["self_score"], float | None), "self_score")
+    detector._columns = None if header["columns"] is None else Columns(**header["columns"])
+    _require(detector._columns is None or detector._columns.coherent(features), "columns")
+    reader = _Reader(arrays, {"features": features, "joint": features + 1})
     model = {kind.__name__: kind for kind in detector.models}[header["kind"]]
     for name, kind in {"model": model, "scaling": Scaling, "calibration": Calibration}.items():
         setattr(detector, f"_{name}", reader.part(kind, header[name], name) if name in header else None)
-    detector._kept = reader.array("kept", IntArray, {"axes": ("kept",)}) if "kept" in arrays else None
-    detector._self_score, detector._context = header["self_score"], header["context"]
+    detector._kept = reader.array("kept", IntArray, ["kept"]) if "kept" in arrays else None
+    detector._self_score = header["self_score"]
     detector.n_features_in_ = features
     with np.errstate(all="ignore"):
         _require(np.isfinite(Detector.decision_function(detector, detector._probe())).all(), "scores")
@@ -109,36 +111,32 @@ class _Reader:
     sizes: dict[str, int]
 
     def part(self, kind: Any, values: dict[str, Any], prefix: str) -> Any:
-        hints, fields = get_type_hints(kind), {}
+        fields = {}
         for field in dataclasses.fields(kind):
-            hint, name = hints[field.name], f"{prefix}.{field.name}"
+            name = f"{prefix}.{field.name}"
+            hint, *marks = get_args(field.type) if get_origin(field.type) is Annotated else [field.type]
             if hint in (FloatArray, IntArray):
-                value = self.array(name, hint, field.metadata)
+                value = self.array(name, hint, [mark for mark in marks if mark != POSITIVE])
             elif dataclasses.is_dataclass(hint):
                 value = self.part(hint, values[field.name], name)
             else:
                 value = values[field.name]
                 _require(type(value) is hint or (hint is float and type(value) is int), name)
                 _require(hint is str or math.fabs(value) < (_LARGEST if hint is float else 2**31), name)
-            _require(not field.metadata.get("positive") or (np.size(value) and np.min(value) > 0), name)
+                value = hint(value)
+            _require(POSITIVE not in marks or (np.size(value) and np.min(value) > 0), name)
             fields[field.name] = value
         part = kind(**fields)
         _require(getattr(part, "coherent", True), prefix)
         return part
 
-    def array(self, name: str, hint: Any, declared: Any) -> Any:
-        array = self.arrays[name]
-        _require(
-            array.dtype.kind == ("i" if hint == IntArray else "f") and array.ndim == len(declared["axes"]),
-            name,
-        )
-        for axis, size in zip(declared["axes"], array.shape, strict=True):
-            extra = axis.endswith("+1")
-            _require(
-                axis == "any" or self.sizes.setdefault(axis.removesuffix("+1"), size) + extra == size, name
-            )
-        array = np.ascontiguousarray(array, np.intp if hint == IntArray else np.float64)
-        _require((array >= 0).all() if hint == IntArray else (np.abs(array) < _LARGEST).all(), name)
+    def array(self, name: str, hint: Any, axes: list[str]) -> Any:
+        array, indices = self.arrays[name], hint == IntArray
+        _require(array.dtype.kind == ("i" if indices else "f") and array.ndim == len(axes), name)
+        for axis, size in zip(axes, array.shape, strict=True):
+            _require(axis == "any" or self.sizes.setdefault(axis, size) == size, name)
+        array = np.ascontiguousarray(array, np.intp if indices else np.float64)
+        _require((array >= 0 if indices else np.abs(array) < _LARGEST).all(), name)
         return array
 
 

@@ -1,12 +1,12 @@
 """Standardising features, so that no result depends on their units."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import Annotated, Self
 
 import numpy as np
 
 from atypicality.arrays import FloatArray
-from atypicality.detectors.model import shaped
+from atypicality.detectors.model import POSITIVE
 from atypicality.svm.checks import LARGEST_VALUE
 
 _ROUNDING = 8 * np.finfo(float).eps
@@ -15,10 +15,10 @@ _UNHEARD_OF = 1e4
 
 @dataclass(frozen=True, eq=False)
 class Scaling:
-    mean: FloatArray = shaped("features")
-    spread: FloatArray = shaped("features")
+    mean: Annotated[FloatArray, "features"]
+    spread: Annotated[FloatArray, "features"]
     """Standard deviations; 0 for a column that never varied."""
-    surprise: float = shaped(positive=True)
+    surprise: Annotated[float, POSITIVE]
     """Where any other value in such a column is put: it is evidence, but has no unit to be measured in."""
 
     @classmethod

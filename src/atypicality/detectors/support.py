@@ -60,10 +60,7 @@ class _SupportVectors(Detector):
         gamma = self.gamma
         if gamma is None:
             gamma = chosen_gamma(rows, abnormal) if self.kernel == "rbf" else "scale"
-        if self._pairwise:
-            kernel = Kernel("precomputed", 1.0, 0, 0.0, np.zeros(self.n_features_in_))
-        else:
-            kernel = Kernel.of(rows, self.kernel, gamma, self.degree, self.coef0)
+        kernel = Kernel.of(rows, self.kernel, gamma, self.degree, self.coef0)
         machine = GaussianMachine if self.kernel == "rbf" else GeneralMachine
         return lambda part: machine.fit(part, kernel, float(self.nu), self.tol, self._sphere)
 

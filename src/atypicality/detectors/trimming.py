@@ -2,13 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Annotated, TypeVar
 
 import numpy as np
 from scipy import special
 
 from atypicality.arrays import BoolArray, FloatArray
-from atypicality.detectors.model import Model, shaped
+from atypicality.detectors.model import Model
 
 CORE = 0.55
 """The share of rows that a first fit trusts."""
@@ -23,7 +23,7 @@ _GENUINE_SET_ASIDE = 0.0027
 class Trimmed(Model):
     """A fit to some of the training rows. Its remoteness is a row's error."""
 
-    errors: FloatArray = shaped("training")
+    errors: Annotated[FloatArray, "training"]
     """Of every training row, out of sample."""
     limit: float
     """The largest error of a row that is kept."""

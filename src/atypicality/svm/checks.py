@@ -33,16 +33,35 @@ def checked_rows(estimator: Any, rows: Any, *, fitting: bool) -> FloatArray:
             rows = validate_data(estimator, rows, reset=fitting, dtype=np.float64, ensure_all_finite=False)
         except ValueError as error:
             raise InputError(str(error)) from error
-    rows = np.ascontiguousarray(rows, dtype=np.float64)
+    return finite_rows(rows, known.get("feature_names_in_"))
+
+
+def finite_rows(values: Any, names: Any = None) -> FloatArray:
+    rows = np.ascontiguousarray(values, dtype=np.float64)
     if not (rows.max() <= LARGEST_VALUE and rows.min() >= -LARGEST_VALUE):
         row, column = np.argwhere(~(np.abs(rows) <= LARGEST_VALUE))[0]
-        name = known["feature_names_in_"][column] if "feature_names_in_" in known else column
         value = "NaN" if np.isnan(rows[row, column]) else rows[row, column]
         raise InputError(
-            f"Row {row}, column {name} (counting from 0) is {value}; values must be finite and within "
-            f"±{LARGEST_VALUE:g}. Correct it, or leave the row or column out."
+            f"Row {row}, column {column if names is None else names[column]} (counting from 0) is {value}; "
+            f"values must be finite and within ±{LARGEST_VALUE:g}. Correct it, or leave out its row."
         )
     return rows
+
+
+def check_kernel_matrix(matrix: FloatArray) -> None:
+    if matrix.shape[0] != matrix.shape[1]:
+        raise InputError(f"A precomputed kernel matrix must be square; its shape is {matrix.shape}.")
+    # Single precision leaves this much asymmetry. Much more, and the solver need not converge.
+    allowed, worst = 1e-5 * np.abs(matrix.diagonal()).max() + 1e-9, (0.0, 0, 0)
+    for top in range(0, len(matrix), 128):
+        gaps = np.abs(matrix[top:, top : top + 128] - matrix[top : top + 128, top:].T)
+        row, column = np.unravel_index(gaps.argmax(), gaps.shape)
+        worst = max(worst, (gaps[row, column], top + int(row), top + int(column)))
+    if worst[0] > allowed:
+        raise InputError(
+            f"The kernel matrix is not symmetric: the worst pair, rows {worst[1]} and {worst[2]} (counting "
+            f"from 0), differs by {worst[0]:.3g}. If both directions are valid, give (K + K.T) / 2."
+        )
 
 
 def check_positive(name: str, value: Any, most: float = LARGEST_VALUE) -> None:

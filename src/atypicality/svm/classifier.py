@@ -13,7 +13,7 @@ from sklearn.utils.validation import column_or_1d
 
 from atypicality.arrays import FloatArray, IntArray
 from atypicality.errors import InputError, check_choice
-from atypicality.svm.checks import check_positive, checked_rows
+from atypicality.svm.checks import check_kernel_matrix, check_positive, checked_rows
 from atypicality.svm.kernels import Gram, Kernel
 from atypicality.svm.machines import two_class
 from atypicality.svm.solver import Solution
@@ -59,6 +59,8 @@ class SVC(ClassifierMixin, BaseEstimator):
         check_positive("tol", self.tol)
         check_choice("decision_function_shape", self.decision_function_shape, ("ovr", "ovo"))
         rows = checked_rows(self, X, fitting=True)
+        if self.kernel == "precomputed":
+            check_kernel_matrix(rows)
         labels = _checked_labels(y, len(rows))
         self.classes_ = np.unique(labels)
         if len(self.classes_) < 2:

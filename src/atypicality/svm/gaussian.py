@@ -101,7 +101,12 @@ def weighted_sums(
 
 @compiled
 def doubling_log_sums(
-    points: FloatArray, centres: FloatArray, halves: FloatArray, first: float, skipped: IntArray, out: FloatArray
+    points: FloatArray,
+    centres: FloatArray,
+    halves: FloatArray,
+    first: float,
+    skipped: IntArray,
+    out: FloatArray,
 ) -> None:
     """out[i, m] = log Σ_j k(points[i], centres[j])^(first·2^m), without the centre skipped[i].
 

@@ -1,8 +1,8 @@
 """Kernels, and the matrix of one over a set of training rows."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from numbers import Real
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
 import numpy as np
 
@@ -27,7 +27,7 @@ class Kernel:
     gamma: float
     degree: int
     coef0: float
-    origin: FloatArray = field(metadata={"axes": ("features",)})
+    origin: Annotated[FloatArray, "width"]
     """What the Gaussian kernel subtracts from every row, because ‖x‖² + ‖y‖² − 2x·y cancels far from zero."""
 
     @classmethod
@@ -36,10 +36,8 @@ class Kernel:
         check_count("degree", degree, least=0)
         if not (isinstance(coef0, float | Real) and abs(coef0) < np.inf):
             raise InputError(f"coef0 must be a finite number; got {coef0!r}.")
-        if name == "precomputed" and rows.shape[0] != rows.shape[1]:
-            raise InputError(
-                f"A precomputed kernel matrix must be square; got {rows.shape[0]} by {rows.shape[1]}."
-            )
+        if name == "precomputed":
+            return cls(name, 1.0, 0, 0.0, np.zeros(0))
         if isinstance(gamma, str):
             check_choice("gamma, if not a number,", gamma, ("scale", "auto"))
             variance = _variance(rows) if gamma == "scale" else 1.0

@@ -1,0 +1,81 @@
+"""`atypicality detect`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from atypicality.cli.output import Json, show
+from atypicality.cli.reading import Reading
+from atypicality.errors import InputError
+from atypicality.text import printable
+
+
+def detect(
+    training: str,
+    new: str | None = None,
+    /,
+    *,
+    detector: str | None = None,
+    alpha: float | None = None,
+    fdr: float | None = None,
+    abnormal: str | None = None,
+    output: Annotated[Path | None, Parameter(alias="-o")] = None,
+    save: Path | None = None,
+    json: Json = False,
+    reading: Reading | None = None,
+) -> None:
+    """Flag new objects that are unlike the training objects.
+
+    Parameters
+    ----------
+    training
+        Genuine objects, or a detector written by --save.
+    new
+        The objects to test. Without it, each training object is tested against the others.
+    detector
+        ocsvm (the default), svdd, kde, lof, kmeans, pca, mahalanobis, ransac or atypicality.
+    alpha
+        The share of genuine objects that may be flagged; 0.05 unless a saved detector has its own.
+    fdr
+        Instead, the share of the flags that may be false alarms, such as 0.1.
+    abnormal
+        Examples of abnormal objects, which help ocsvm, svdd and kde to choose their width.
+    output
+        Write every object's labels, score, p-value and flag to this CSV file.
+    save
+        Write the fitted detector to this file.
+    """
+    from atypicality import detectors
+    from atypicality.detectors.detection import MOST_IN_JSON
+    from atypicality.files.export import write_table
+    from atypicality.storage import check_output, is_stored
+
+    if alpha is not None and fdr is not None:
+        raise InputError("--alpha and --fdr are two rules for flagging. Give one.")
+    if output and save and output.resolve() == save.resolve():
+        raise InputError("--output and --save name the same file. Give each its own.")
+    reading = reading or Reading()
+    known = detectors.load(training) if is_stored(training) else reading.sample(training)
+    tested, examples = (None if path is None else reading.sample(path) for path in (new, abnormal))
+    reading.finish()
+    samples = [each for each in (known, tested, examples) if hasattr(each, "origin")]
+    inputs = [training, *(file.path for sample in samples for file in sample.origin.files)]
+    for path in filter(None, (output, save)):
+        check_output(path, inputs)
+    if json and not output and samples and len(samples[0] if tested is None else tested) > MOST_IN_JSON:
+        raise InputError(f"--json lists at most {MOST_IN_JSON:,} objects. Add --output FILE for the table.")
+
+    result = detectors.detect(known, tested, detector=detector, alpha=alpha, fdr=fdr, abnormal=examples)
+
+    if save:
+        result.detector.save(save, inputs)
+    piped = not (json or output or sys.stdout.isatty())
+    if output or piped:
+        columns = result.columns()
+        write_table(output, list(columns), list(columns.values()), inputs)
+    if piped:
+        print(result.summary, *map(printable, result.notes), sep="\n", file=sys.stderr)
+    else:
+        show(result, json)

@@ -1,0 +1,244 @@
+"""Tables in, a result out: what `atypicality detect` does."""
+
+from collections.abc import Sequence
+from copy import copy
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+
+from atypicality.arrays import BoolArray, FloatArray
+from atypicality.detectors import DEFAULT, DETECTORS, named
+from atypicality.detectors.base import Detector
+from atypicality.detectors.discovery import qvalues
+from atypicality.detectors.saving import parameters, short_name
+from atypicality.errors import InputError, check_choice, check_probability
+from atypicality.sample.intake import as_sample
+from atypicality.sample.matching import match
+from atypicality.sample.origin import InputFile
+from atypicality.sample.sample import Sample
+from atypicality.text import counted, percent, printable, probability, table
+
+MOST_IN_JSON = 200_000
+_LISTED = 40
+
+
+@dataclass(frozen=True, eq=False)
+class Detection:
+    """An entry of `scores`, `pvalues` and `flagged` for each object of `tested`."""
+
+    detector: Detector
+    """Fitted."""
+    training: Sample | None
+    """None if the detector came already fitted."""
+    new: Sample | None
+    """None if the training objects were tested against each other."""
+    scores: FloatArray
+    """Higher is more typical."""
+    pvalues: FloatArray
+    flagged: BoolArray
+    alpha: float
+    fdr: float | None = None
+    """If given, the flags hold this false-discovery rate over the batch, in place of `alpha` for each object."""
+    qvalues: FloatArray | None = None
+    worst_features: Sequence[str] | None = None
+    """From Ransac: the measurement of each object that the others explain least."""
+    abnormal: Sample | None = None
+
+    @property
+    def tested(self) -> Sample:
+        sample = self.training if self.new is None else self.new
+        assert sample is not None
+        return sample
+
+    @property
+    def n_training(self) -> int:
+        """The training objects that counted."""
+        assert self.detector._kept is not None
+        return len(self.detector._kept)
+
+    @property
+    def _samples(self) -> list[Sample]:
+        return [sample for sample in (self.training, self.new, self.abnormal) if sample is not None]
+
+    @property
+    def files(self) -> tuple[InputFile, ...]:
+        return tuple(file for sample in self._samples for file in sample.origin.files)
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        notes = [f"{sample.origin.name}: {note}" for sample in self._samples for note in sample.origin.notes]
+        if self.training is not None and (copies := len(self.training) - self.n_training):
+            notes.append(f"Exact copies count once: {counted(copies, 'training row')} set aside.")
+        floor = 1 / (self.n_training + (self.new is not None))
+        if (self.pvalues[self.flagged] < floor * (1 - 1e-9)).any() and (floor > self.alpha or self.fdr):
+            notes.append(
+                f"Ranking among {counted(self.n_training, 'training object')} cannot give a p-value below "
+                f"{probability(floor)}. Smaller ones rest on a model of the tail; more objects would free them."
+            )
+        return tuple(notes)
+
+    def columns(self) -> dict[str, Any]:
+        """The table of results: each object's labels, then its score, p-value and flag."""
+        results = {"score": self.scores, "pvalue": self.pvalues, "qvalue": self.qvalues}
+        results |= {"flagged": self.flagged, "worst_feature": self.worst_features}
+        labels = dict(self.tested.labels) or {"object": self.tested.names}
+        for name in [name for name in labels if name in results]:
+            free = f"{name} (input)"
+            while free in labels:
+                free += "'"
+            labels[free] = labels.pop(name)
+        return {name: column for name, column in (labels | results).items() if column is not None}
+
+    def to_dict(self) -> dict[str, Any]:
+        """For programs. `objects` is None past MOST_IN_JSON of them; `columns` has no such limit."""
+        count = len(self.tested)
+        return {
+            "format_version": 1,
+            "detector": short_name(self.detector),
+            "parameters": parameters(self.detector),
+            "alpha": self.alpha,
+            "fdr": self.fdr,
+            "n_training": self.n_training,
+            "n_tested": count,
+            "n_flagged": int(self.flagged.sum()),
+            "measurements": list(self.tested.measurements),
+            "files": [vars(file) for file in self.files],
+            "notes": list(self.notes),
+            "objects": [self._entry(row) for row in range(count)] if count <= MOST_IN_JSON else None,
+        }
+
+    def _entry(self, row: int) -> dict[str, Any]:
+        return {
+            "name": self.tested.names[row],
+            "labels": {name: cells[row] for name, cells in self.tested.labels.items()},
+            "score": float(self.scores[row]),
+            "pvalue": float(self.pvalues[row]),
+            "flagged": bool(self.flagged[row]),
+            **({} if self.qvalues is None else {"qvalue": float(self.qvalues[row])}),
+            **({} if self.worst_features is None else {"worst_feature": self.worst_features[row]}),
+        }
+
+    @property
+    def summary(self) -> str:
+        count = len(self.tested)
+        against = "the others" if self.new is None else counted(self.n_training, "training object")
+        found = f"{self.flagged.sum():,} of {counted(count, 'object')} flagged as unlike {against}"
+        if self.fdr is not None:
+            meaning = f"On average at most {percent(self.fdr)} of such flags are false alarms."
+        else:
+            meaning = (
+                f"A genuine object is flagged (p ≤ {self.alpha:g}) up to {percent(self.alpha)} of the time: "
+                f"{self.alpha * count:,.{int(self.alpha * count < 10)}f} of {count:,} by chance alone."
+            )
+        return f"{found}, by {type(self.detector).__name__}.\n{meaning}"
+
+    def __str__(self) -> str:
+        rows = np.arange(len(self.tested))
+        if len(rows) > _LISTED:
+            rows = np.lexsort((self.scores, self.pvalues))[: min(self.flagged.sum(), _LISTED)]
+        cells = [["object", "score", "p-value", ""]]
+        for row in rows:
+            blame = "" if self.worst_features is None else f" ({self.worst_features[row]})"
+            flag = f"flagged{blame}" if self.flagged[row] else ""
+            cells.append(
+                [self.tested.names[row], f"{self.scores[row]:.4g}", probability(self.pvalues[row]), flag]
+            )
+        lines = [self.summary]
+        if len(rows):
+            heading = [f"The {len(rows)} least typical:"] if len(rows) < len(self.tested) else []
+            lines += ["", *heading, *table(cells)]
+        return "\n".join([*lines, *[""] * bool(self.notes), *map(printable, self.notes)])
+
+    def __repr__(self) -> str:
+        return str(self)
+
+
+def detect(
+    training: Any,
+    new: Any = None,
+    *,
+    detector: str | Detector | None = None,
+    alpha: float | None = None,
+    fdr: float | None = None,
+    abnormal: Any = None,
+) -> Detection:
+    """Flag the new objects that are unlike the training objects or, without `new`, the odd ones among those.
+
+    The data are arrays, data frames or what `read` returns: labels are kept, replicates averaged, and columns
+    matched by name. `training` may instead be a fitted detector. `detector` is a short name or an estimator.
+
+    >>> rows = np.random.default_rng(0).normal(size=(30, 4))
+    >>> detect(rows, [[0, 0, 0, 0], [0, 9, 0, 0]]).flagged
+    array([False,  True])
+    """
+    if fdr is not None:
+        check_probability("fdr", fdr)
+    given = {"training": training, "new": new, "abnormal": abnormal}
+    fitted = isinstance(training, Detector)
+    samples = {
+        role: as_sample(data, f"{role} objects")
+        for role, data in given.items()
+        if data is not None and not isinstance(data, Detector)
+    }
+    if fitted:
+        if new is None or detector is not None or abnormal is not None:
+            raise InputError(
+                "A fitted detector only scores new objects. Give those, and no detector or abnormal ones."
+            )
+        chosen = _checked(copy(training), alpha)
+        samples["new"] = chosen._known_columns().matched(samples["new"])
+    else:
+        chosen = _checked(_unfitted(detector), alpha)
+        if abnormal is not None and not chosen._learns_from_abnormal:
+            raise InputError(
+                "Abnormal examples only help to choose a Gaussian width: use ocsvm, svdd or kde."
+            )
+        samples = {
+            role: each.averaged() for role, each in zip(samples, match(*samples.values()), strict=True)
+        }
+        chosen.fit(samples["training"], abnormal=samples.get("abnormal"))
+    if new is None:
+        tested, scores, pvalues = samples["training"], chosen.training_scores(), chosen.training_pvalues()
+    else:
+        tested = samples["new"]
+        scores, pvalues = chosen._by_blocks(chosen._judged, chosen._checked(tested, fitting=False)).T
+    adjusted = None if fdr is None else qvalues(pvalues)
+    flagged = pvalues <= chosen._level() if adjusted is None else adjusted <= fdr
+    worst = chosen.worst_features(tested) if hasattr(chosen, "worst_features") else None
+    return Detection(
+        chosen,
+        samples.get("training"),
+        samples.get("new"),
+        scores,
+        pvalues,
+        flagged,
+        chosen._level(),
+        fdr,
+        adjusted,
+        worst,
+        samples.get("abnormal"),
+    )
+
+
+def _unfitted(detector: str | Detector | None) -> Detector:
+    if isinstance(detector, Detector):
+        return clone(detector)
+    name = DEFAULT if detector is None else str(detector).lower().replace("-", "").replace("_", "")
+    name = next((short for short, place in DETECTORS.items() if place.lower().endswith(f".{name}")), name)
+    check_choice("detector", name, DETECTORS)
+    return named(name)()
+
+
+def _checked(detector: Detector, alpha: float | None) -> Detector:
+    if alpha is not None:
+        detector.alpha = alpha
+    if detector.alpha is None:
+        raise InputError("A detector with alpha=None has no p-values. Set alpha and fit it again.")
+    detector._level()
+    if not detector._takes_measurements:
+        raise InputError(
+            "This detector takes scores or a response, not measurements alone. Call its own methods."
+        )
+    return detector
