@@ -19,6 +19,10 @@ _HOMES = {
     "Sample": "sample.sample",
     "ScoreMatrix": "sample.score_matrix",
     "read": "files",
+    "read_groups": "files",
+    "split": "sample.groups",
+    "Validation": "validation.result",
+    "validate": "validation.validate",
 }
 __all__ = sorted(_HOMES)
 

@@ -70,7 +70,7 @@ def compare(
     settings: dict[str, Any] = {"method": method, "alpha": alpha, "order": order}
     settings["model"] = model and ScoreModel(*model)
     if population is not None:
-        settings["population"] = options.open_population(population, source, reading, scores is not None)
+        settings["population"] = options.open_population((population,), source, reading, scores is not None)
     if scores is not None:
         if files or group or rule != options.Rule():
             raise InputError(f"--scores takes no other files, --group or settings of a rule. {_USAGE}")

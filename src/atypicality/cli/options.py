@@ -82,9 +82,13 @@ class Rule:
         return {"rule": rule, "logged": self.logged}
 
 
-def open_population(path: str, source: str | None, reading: Reading, scores: bool | None) -> "Population":
+def open_population(
+    paths: tuple[str, ...], source: str | None, reading: Reading, scores: bool | None
+) -> "Population":
     """From a saved population, or from a laboratory's own file."""
     from atypicality.population.population import Population
     from atypicality.storage import is_stored
 
-    return Population.load(path) if is_stored(path) else Population(reading.read(path, source, scores))
+    if len(paths) == 1 and is_stored(paths[0]):
+        return Population.load(paths[0])
+    return Population(reading.read(paths, source, scores))

@@ -7,6 +7,7 @@ import numpy as np
 
 from atypicality.arrays import BoolArray, FloatArray, IntArray
 from atypicality.comparison.case import Cases
+from atypicality.methods.interval import RANGE
 from atypicality.methods.method import Method, Outcome
 from atypicality.methods.permutation import PERMUTATION
 
@@ -57,7 +58,8 @@ def causes(cases: Cases, method: Method, group: Outcome, each: Callable[[BoolArr
         cause = _from_the_case_alone(cases, failed)
         if method is PERMUTATION and cases.below_floor and group.pvalue is not None:
             cause[passed & (group.pvalue * cases.relabellings < 1.5)] = Cause.FLOOR
-    if cases.m > 1 and passed.any():
+    # One object has no range, so range overlap judges only groups.
+    if cases.m > 1 and passed.any() and method is not RANGE:
         cause[np.flatnonzero(passed)[stands_out(each(passed), cases.alpha).any(axis=1)]] = Cause.ONE_OBJECT
     return cause
 

@@ -177,7 +177,10 @@ def _model_notes(result: "Comparison") -> list[str]:
     if not result.rests_on_model:
         return []
     if result.method != "rotation":
-        return ["This method's p-value assumes a Gaussian (bell-shaped) model."]
+        return [
+            "This method's p-value holds only under its Gaussian (bell-shaped) model. On real measurements it can "
+            "reject true matches several times as often as it says. Check it with validate, or use the default."
+        ]
     floor = f"Counting alone, with no assumption about the distribution, gives p = 1/{result.cases.relabellings:,}. "
     freed = f" To be free of that, measure {_more_knowns(result)}." if result.cases.below_floor else ""
     return [f"{floor}The smaller value assumes Gaussian (bell-shaped) variation.{freed}"]

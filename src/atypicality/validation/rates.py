@@ -1,0 +1,95 @@
+"""Error rates, with intervals that allow for cases sharing their sources."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import special
+
+from atypicality.arrays import BoolArray, FloatArray, IntArray
+
+CONFIDENCE = 0.95
+RESAMPLES = 200
+
+
+class Rate(NamedTuple):
+    estimate: float
+    low: float
+    high: float
+
+
+def clopper_pearson(share: float, trials: float) -> tuple[float, float]:
+    found, tail = share * trials, (1 - CONFIDENCE) / 2
+    low = special.betaincinv(found, trials - found + 1, tail) if share > 0 else 0.0
+    high = special.betaincinv(found + 1, trials - found, 1 - tail) if share < 1 else 1.0
+    return float(low), float(high)
+
+
+def rate(events: BoolArray, known: IntArray, questioned: IntArray) -> Rate:
+    """The share of cases, with Korn and Graubard's interval from a jackknife that leaves out one source."""
+    share, other = float(events.mean()), known != questioned
+    involved = np.concatenate([known, questioned[other]])
+    counts = np.bincount(involved)
+    found = np.bincount(involved, np.concatenate([events, events[other]]))[counts > 0]
+    counts = counts[counts > 0]
+    sources, effective = len(counts), float(len(counts))
+    if 0 < share < 1 and counts.max() < len(events):
+        without = (events.sum() - found) / (len(events) - counts)
+        variance = max((sources - 1) * float(without.var()), share * (1 - share) / len(events))
+        inflation = (special.stdtrit(sources - 1, 0.975) / special.ndtri(0.975)) ** 2
+        effective = share * (1 - share) / (variance * inflation)
+    low, high = clopper_pearson(share, effective)
+    # However many cases there are, so many sources may have missed a rare kind of source altogether.
+    unseen = clopper_pearson(0, sources)[1]
+    return Rate(share, min(low, 1 - unseen), max(high, unseen))
+
+
+class Roc(NamedTuple):
+    """As the threshold for excluding falls. Between points, tied cases are split at random."""
+
+    false_exclusion: FloatArray
+    false_inclusion: FloatArray
+
+    def inclusion_at(self, false_exclusion: float) -> float:
+        return float(np.interp(false_exclusion, self.false_exclusion, self.false_inclusion))
+
+    @property
+    def equal_error_rate(self) -> float:
+        return float(np.interp(0, self.false_exclusion - self.false_inclusion, self.false_exclusion))
+
+
+class Ranking:
+    """Cases from most to least different, ready to be counted with any weights."""
+
+    def __init__(self, statistics: FloatArray, same: BoolArray) -> None:
+        self.order = np.argsort(-statistics, kind="stable")
+        self.same = same[self.order]
+        self.ends = np.append(np.flatnonzero(np.diff(statistics[self.order])), len(same) - 1)
+
+    def roc(self, weights: FloatArray | None = None) -> Roc:
+        ordered = 1.0 if weights is None else weights[self.order]
+        same, other = (np.append(0, np.cumsum(kind * ordered)[self.ends]) for kind in (self.same, ~self.same))
+        return Roc(same / same[-1], 1 - other / other[-1])
+
+
+def ranking_rates(
+    statistics: FloatArray, known: IntArray, questioned: IntArray, at: float
+) -> tuple[Rate, Rate]:
+    """False inclusions at the false-exclusion rate `at`, and the equal error rate; sources are resampled."""
+    same, rng = known == questioned, np.random.default_rng(0)
+    ranking, sources = Ranking(statistics, same), int(max(known.max(), questioned.max())) + 1
+    curves = []
+    for _ in range(RESAMPLES):
+        # Exponential weights (the Bayesian bootstrap) never leave a kind of case empty.
+        each = rng.exponential(size=sources)
+        roc = ranking.roc(each[known] * np.where(same, 1, each[questioned]))
+        curves.append((roc.inclusion_at(at), roc.equal_error_rate))
+    tail, whole = (1 - CONFIDENCE) / 2, ranking.roc()
+    lows, highs = np.quantile(curves, [tail, 1 - tail], axis=0).tolist()
+    unseen = clopper_pearson(0, len(np.unique(known)))[1]
+    inclusion, equal = (
+        Rate(value, min(low, value), max(high, value, unseen))
+        for value, low, high in zip(
+            (whole.inclusion_at(at), whole.equal_error_rate), lows, highs, strict=True
+        )
+    )
+    return inclusion, equal
