@@ -1,132 +1,107 @@
-"""Rows inside a table that are not objects: totals, means, detection limits and closing remarks."""
+"""Rows inside a table that are not objects: totals, means, detection limits and remarks."""
 
 import re
+from collections.abc import Sequence
 
 import numpy as np
 
-from atypicality.arrays import FloatArray
+from atypicality.arrays import IntArray
 from atypicality.errors import InputError
-from atypicality.sample.names import Prefixed, quoted
+from atypicality.sample.lazy import Coded
+from atypicality.sample.names import quoted
 from atypicality.sample.numerals import is_number, stands_for_number
 from atypicality.sample.table import Table
 from atypicality.sample.vocabulary import role
 from atypicality.text import listed
 
-_CENTRE = (
-    r"(?:grand |sub)?totals?|sum|summe|gesamt|totaal|mean|average|avg|mittelwert|moyenne|promedio|gemiddelde"
+_CENTRE = r"(?:grand |sub)?totals?|sum|summe|gesamt|totaal|mean|average|avg|mittelwert|moyenne|gemiddelde"
+_SPREAD = r"median|variance|std|st(?:d|andard)?\.? ?dev(?:iation)?|%? ?rsd ?(?:%|\(%\))?"
+_SHORT = r"s\.?d|se|sem|%? ?cv ?%?|min(?:imum)?|max(?:imum)?|n|count|range"
+_LIMIT = r"lo[dq]|mdl|detection limits?|limit of detection"
+_WORD = re.compile(
+    rf"(?i) *(?:(?P<centre>{_CENTRE})|(?P<spread>{_SPREAD})|(?P<short>{_SHORT})|(?P<limit>{_LIMIT}))[.:]? *"
 )
-_SUMMARY = re.compile(
-    rf"(?i)(?:{_CENTRE}|median|std|st(?:d|andard)?\.? ?dev(?:iation)?|%? ?rsd ?(?:%|\(%\))?|variance)[.:]?"
-)
-_SHORT = re.compile(r"(?i)(?:s\.?d|se|sem|%? ?cv ?%?|min(?:imum)?|max(?:imum)?|n|count|range)[.:]?")
-_LIMIT = re.compile(r"(?i)(?:lo[dq]|mdl|detection limits?|limit of detection)[.:]?")
-_REMARK = re.compile(r"[#`>*=-].*|.*:.*|\S+ \S+ \S+ .*|\x1a|(?i:end\b.*)", re.DOTALL)
+_REMARK = re.compile(r"(?is)[#`>*=\x1a-].*|.*:.*|\S+ \S+ \S+ .*|end\b.*")
 
 
-def without_asides(table: Table) -> Table:
-    for finder, what in ((_remarks, "remarks"), (_summaries, "summaries or limits")):
-        found = finder(table)
-        if found and len(found) < len(table):
-            where = listed(
-                f"{table.places[row].rpartition(', ')[2]} ({quoted(text)})"
-                for row, text in sorted(found.items())
-            )
-            table = table.take(np.delete(np.arange(len(table)), list(found)))
-            table = table.noting(f"Passed over as {what}, not objects: {where}.")
+def without_asides(table: Table, row_numbers: IntArray) -> Table:
+    table = _without(table, _remarks(table, row_numbers), "remarks")
+    summaries = {
+        row: cell for column in sorted(table.texts)[:20] for row, cell in _summaries(table, column).items()
+    }
+    table = _without(table, summaries, "summaries or limits")
     _check_no_bare_total(table)
     return table
 
 
-def _remarks(table: Table) -> dict[int, str]:
-    """Lines of text below the table, and comment lines within it."""
+def _without(table: Table, rows: dict[int, str], what: str) -> Table:
+    if not 0 < len(rows) < len(table):
+        return table
+    where = listed(f"{table.places[row].rpartition(', ')[2]} ({quoted(rows[row])})" for row in sorted(rows))
+    kept = table.take(np.delete(np.arange(len(table)), list(rows)))
+    return kept.noting(f"Passed over as {what}, not objects: {where}.")
+
+
+def _remarks(table: Table, row_numbers: IntArray) -> dict[int, str]:
+    """Lines of text below the table, and comment lines within it. A bare name is an object without values."""
     found: dict[int, str] = {}
-    if 0 not in table.texts or not isinstance(table.places, Prefixed):
+    if len(table.texts) < len(table.header):
         return found
-    wordy = np.isnan(table.numbers).all(axis=1)
-    end = len(table) - int(np.argmin(wordy[::-1])) if not wordy.all() else len(table)
-    apart = False
+    wordy = np.all(np.isnan(table.numbers), axis=1)
+    end = len(table) - int(np.argmin(wordy[::-1]))
+    columns = sorted(table.texts)[:50]
+    set_apart = False
     for row in np.flatnonzero(wordy)[-1000:].tolist():
-        cells = [cell for column in sorted(table.texts)[:50] if (cell := table.cell(row, column))]
+        cells = [cell for column in columns if (cell := table.cell(row, column))]
         text = " ".join(cells)
-        apart = row >= end and (apart or table.places.items[row] > table.places.items[row - 1] + 1)
-        closing = (
-            row >= end
-            and (apart or _REMARK.fullmatch(text))
-            and (len(cells) <= 2 or text.count(" ") > 2 * len(cells))
-        )
+        set_apart = row >= end and (set_apart or row_numbers[row] > row_numbers[row - 1] + 1)
+        prose = len(cells) <= 2 or text.count(" ") > 2 * len(cells)
+        closing = row >= end and prose and (set_apart or _REMARK.fullmatch(text))
         if (closing or text.startswith(("# ", "```"))) and not any(map(stands_for_number, cells)):
             found[row] = text
     return found
 
 
-def _summaries(table: Table) -> dict[int, str]:
-    found: dict[int, str] = {}
-    for column in sorted(table.texts)[:20]:
-        distinct = set(table.texts[column])
-        words = (
-            {cell for cell in distinct if len(cell) < 25 and _SUMMARY.fullmatch(cell.strip())}
-            if len(distinct) < 100_000
-            else {cell for cell in table.texts[column][-20:] if _SUMMARY.fullmatch(cell.strip())}
-        )
-        limits = {cell for cell in table.texts[column][:3] if _LIMIT.fullmatch(cell.strip())} | {
-            cell for cell in table.texts[column][-8:] if _LIMIT.fullmatch(cell.strip())
-        }
-        if limits and np.isnan(table.numbers[:, column]).all():
-            found |= {row: cell for row, cell in enumerate(table.texts[column]) if cell in limits}
-        if words:
-            words |= {cell for cell in distinct if _SHORT.fullmatch(cell.strip())}
-            rows = _beside_a_summary(
-                {row: cell for row, cell in enumerate(table.texts[column]) if cell in words}
-            )
-            if _are_summaries(table, column, rows, distinct - words):
-                found |= rows
-    return found
-
-
-def _beside_a_summary(rows: dict[int, str]) -> dict[int, str]:
-    """SD or Max may be a name, unless it adjoins Mean or the like."""
-    kept = {row for row, cell in rows.items() if _SUMMARY.fullmatch(cell.strip())}
+def _summaries(table: Table, column: int) -> dict[int, str]:
+    cells = table.texts[column]
+    distinct = set(Coded.of(cells).texts)
+    kinds = {found[0]: found.lastgroup for found in map(_WORD.fullmatch, distinct) if found}
+    if set(kinds.values()) <= {"short"}:
+        return {}
+    rows = {row: kinds[cell] for row, cell in enumerate(cells) if cell in kinds}
+    # '<LOD' is sometimes written 'LOD', so only a column of names can label a row of limits.
+    of_names = role(table.header[column]) or (np.isnan(table.numbers[:, column]).all() and len(distinct) > 1)
+    found = [row for row, kind in rows.items() if kind == "limit" and of_names]
+    # SD or Max may be a name, unless it adjoins Mean or the like.
+    sure = {row for row, kind in rows.items() if kind in ("centre", "spread")}
     for row in [*rows, *reversed(rows)]:
-        if row - 1 in kept or row + 1 in kept:
-            kept.add(row)
-    return {row: cell for row, cell in rows.items() if row in kept}
+        if row - 1 in sure or row + 1 in sure:
+            sure.add(row)
+    if sure and _are_summaries(table, cells, sorted(sure), distinct - kinds.keys()):
+        found += sure
+    return {row: cells[row] for row in found}
 
 
-def _are_summaries(table: Table, column: int, rows: dict[int, str], others: set[str]) -> bool:
+def _are_summaries(table: Table, cells: Sequence[str], rows: list[int], others: set[str]) -> bool:
     """'Average' may also be a grade, so the word alone is not enough."""
-    first = min(rows)
-    closing = first > 0 and first + len(rows) == len(table) and len(set(rows.values())) == len(rows)
-    if closing and (len(rows) > 1 or rows[first].strip().casefold() != "average"):
+    first, words = rows[0], {cells[row].strip().casefold() for row in rows}
+    if first == 0:
+        return False
+    closing = first + len(rows) == len(table) and len(words) == len(rows)
+    if (closing and words != {"average"}) or all(is_number(cell) or not cell.strip() for cell in others):
         return True
-    if all(is_number(cell) or not cell.strip() for cell in others) and first > 0:
-        return True
-    centre = next((row for row in rows if re.match(f"(?i){_CENTRE}", rows[row].strip())), first)
-    return (
-        first > 1
-        and any(
-            _agrees(table.numbers[centre], how(table.numbers[:first], axis=0), 0.01)
-            for how in (np.mean, np.sum)
-        )
-        if np.all(~np.isinf(table.numbers[: centre + 1]))
-        else False
-    )
-
-
-def _agrees(row: FloatArray, expected: FloatArray, tolerance: float) -> bool:
-    both = np.isfinite(row) & np.isfinite(expected)
-    return bool(both.any() and np.mean(np.isclose(row[both], expected[both], rtol=tolerance, atol=0)) > 0.8)
+    columns = np.all(np.abs(table.numbers[: first + 1]) < 1e150, axis=0)
+    above, row = table.numbers[:first, columns], table.numbers[first, columns]
+    agreeing = [np.isclose(row, summary, rtol=0.01, atol=0) for summary in (above.mean(0), above.sum(0))]
+    return first > 1 and any(agree.sum() > 0.8 * len(row) for agree in agreeing)
 
 
 def _check_no_bare_total(table: Table) -> None:
     """With no label to mark it, a last row that sums the others may be a total or an object."""
     columns = [c for c in np.flatnonzero(np.isfinite(table.numbers[-1]))[:50] if not role(table.header[c])]
-    if 4 <= len(table) <= 10_000 and len(columns) >= 2:
-        numbers = table.numbers[:, columns]
-        if (
-            np.all(np.abs(numbers) < 1e150)
-            and np.all(np.count_nonzero(numbers, axis=0) > 3)
-            and np.allclose(numbers[-1], numbers[:-1].sum(axis=0), rtol=1e-6, atol=0)
-        ):
-            raise InputError(
-                f"{table.places[-1]} is the sum of the rows above it. Delete it, or label it Total."
-            )
+    if not (4 <= len(table) <= 10_000 and len(columns) >= 2):
+        return
+    numbers = table.numbers[:, columns]
+    telling = np.all(np.abs(numbers) < 1e150) and np.all(np.count_nonzero(numbers, axis=0) > 3)
+    if telling and np.allclose(numbers[-1], numbers[:-1].sum(axis=0), rtol=1e-6, atol=0):
+        raise InputError(f"{table.places[-1]} is the sum of the rows above it. Delete it, or label it Total.")

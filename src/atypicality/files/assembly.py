@@ -6,6 +6,7 @@ from itertools import chain
 
 import numpy as np
 
+from atypicality.arrays import FloatArray, IntArray
 from atypicality.errors import InputError
 from atypicality.files import limits
 from atypicality.files.asides import without_asides
@@ -14,10 +15,11 @@ from atypicality.files.grid import BLOCK_CELLS, Block, Grid, Row, Shape, batch, 
 from atypicality.files.heading import Heading, find_heading
 from atypicality.files.options import Options
 from atypicality.sample.choices import Choices
-from atypicality.sample.names import Prefixed, key, numbered, quoted
+from atypicality.sample.lazy import Coded, Prefixed, numbered
+from atypicality.sample.names import key, quoted
 from atypicality.sample.numerals import is_number
 from atypicality.sample.table import Table, tidy
-from atypicality.sample.vocabulary import is_unit, role
+from atypicality.sample.vocabulary import role
 from atypicality.text import listed
 
 HEAD_ROWS = 2_000
@@ -28,58 +30,51 @@ def table_from_grid(grid: Grid, options: Options, choices: Choices) -> Table:
     head = batch(grid.rows, HEAD_ROWS, fewest_rows=6)
     limits.check_table(name, len(head), max(map(len, head), default=0))
     heading = find_heading(head, options.header_row, grid.separator == " ", name)
-    body = head[heading.start :]
-    header, room = _header(head, heading, grid.separator)
-    if not any(map(span, body)) and len(head) < HEAD_ROWS:
-        raise InputError(f"{name} has no rows of data{' under its header' * bool(header)}. Export it again.")
+    header, body = column_names(head, heading, grid.separator), head[heading.start :]
     told = set(map(key, choices.labels))
     labels = {
-        c
-        for c, title in enumerate(header)
-        if role(title) or (told and key(title) in told) or (c == 0 and not title)
+        c for c, title in enumerate(header) if role(title) or key(title) in told or (c == 0 and not title)
     }
     places = Prefixed(f"{name}, row ", range(heading.start + 1, len(head) + 1))
-    mark = (
-        options.mark
-        or grid.mark
-        or choose_mark([row[: len(header)] for row in body], places, header, labels, grid.separator)
-    )
-    rows = _Rows(name, header, room, labels, mark, heading, trusted=options.mark is not None)
+    mark = options.mark or grid.mark or choose_mark(body, places, header, labels, grid.separator)
+    rows = _Rows(name, header, labels, mark, named=heading.header is not None, trusted=bool(options.mark))
     blocks = list(rows.blocks(body, heading.start + 1))
-    worded = {column for block in blocks for column in block.texts}
-    rest = (
-        grid.rest(Shape(len(header), frozenset(worded), mark), len(head) + 1)
-        if grid.rest
-        else iter(lambda: batch(grid.rows, BLOCK_CELLS), [])
+    if grid.rest is None:
+        rest: Iterator[Block | list[Row]] = iter(lambda: batch(grid.rows, BLOCK_CELLS), [])
+    else:
+        worded = frozenset(column for block in blocks for column in block.texts)
+        rest = grid.rest(Shape(len(header), mark, frozenset(labels), worded), len(head) + 1)
+    numbers, texts, row_numbers = _joined(
+        chain(blocks, rows.remaining(rest, len(head) + 1)), len(header), name
     )
-    table = _joined(chain(blocks, rows.remaining(rest, len(head) + 1)), header, grid, mark, heading)
-    units = [] if heading.units is None else [tidy(cell).strip("()[]") for cell in head[heading.units]]
-    table.units.update(
-        {
-            title: unit
-            for title, unit in zip(header, units, strict=False)
-            if unit.strip("-–—=: ") and is_unit(f"({unit})")
-        }
-    )  # type: ignore[attr-defined]
-    return without_asides(table.noting(*_notes(head, heading, mark, rows.repeated_headers)))
+    units = [] if heading.units is None else [tidy(cell).strip("()[]-–—=: ") for cell in head[heading.units]]
+    table = Table(
+        header,
+        numbers,
+        texts,
+        Prefixed(f"{name}, row ", row_numbers),
+        grid.origin.noting(*_notes(head, heading, mark, rows.repeated_headers)),
+        named=rows.named,
+        units={title: unit for title, unit in zip(header, units, strict=False) if unit},
+        mark=mark,
+    )
+    return without_asides(table, row_numbers)
 
 
-def _header(head: Sequence[Row], heading: Heading, separator: str | None) -> tuple[list[str], int]:
-    """A name for each column, and how many cells a row may have."""
+def column_names(head: Sequence[Row], heading: Heading, separator: str | None) -> list[str]:
     body = [row for row in head[heading.start :] if span(row)]
     data = [row for row in body if any(map(is_number, row[:50]))] or body
     widest = max(map(span, data), default=0)
     if heading.header is None:
-        return list(numbered(widest)), widest
+        return list(numbered(widest))
     names = [tidy(cell) for cell in head[heading.header]]
     if separator == " ":
         names = _unspaced(names)
-    if len(names[0]) > 2 and names[0].startswith("# ") and not names[0].startswith("# of"):
+    if names[0].startswith("# ") and not names[0].startswith("# of"):
         names[0] = names[0][2:]
     if data and _has_row_names(names, data, separator):
         names.insert(0, "")
-    width = max(span(names), min(widest, len(names)))
-    return names[:width], len(names)
+    return names[: max(span(names), min(widest, len(names)))]
 
 
 def _unspaced(names: list[str]) -> list[str]:
@@ -109,10 +104,9 @@ class _Rows:
 
     name: str
     header: list[str]
-    room: int
     labels: set[int]
     mark: str
-    heading: Heading
+    named: bool
     trusted: bool
     repeated_headers: list[int] = field(default_factory=list)
 
@@ -132,7 +126,7 @@ class _Rows:
             even = [
                 row if len(row) == width else [*row[:width], *[""] * (width - len(row))] for row in ragged
             ]
-            block = parse_rows(even, numbers, Shape(width, frozenset(self.labels), self.mark))
+            block = parse_rows(even, numbers, Shape(width, self.mark, frozenset(self.labels)))
             if not self.trusted:
                 check_thousands(block, even, self.mark, self.name, self.header, self.labels)
             yield block
@@ -141,46 +135,52 @@ class _Rows:
         filled = span(row)
         if filled > len(self.header) and (any(map(is_number, row)) or filled == 1):
             raise InputError(
-                f"{self.name}, row {number} has {filled:,} cells, but the table has {len(self.header):,} columns "
-                f"(the last cell is {quoted(row[filled - 1])}). Look for a comma inside a number or a label, "
-                "or for a column without a name."
+                f"{self.name}, row {number} has {filled:,} cells, but the table has {len(self.header):,} "
+                f"columns (the last cell is {quoted(row[filled - 1])}). Look for a comma inside a number or "
+                "a label, or for a column without a name."
             )
+        ends_alike = self.named and filled == len(self.header) and row[filled - 1].strip() == self.header[-1]
         if (
-            self.heading.header is not None
-            and filled == len(self.header)
-            and row[filled - 1].strip() == self.header[-1]
+            ends_alike
+            and list(map(tidy, row[:filled])) == self.header
+            and not all(map(is_number, self.header))
         ):
-            if [tidy(cell) for cell in row[:filled]] == self.header and not all(map(is_number, self.header)):
-                self.repeated_headers.append(number)
-                return False
+            self.repeated_headers.append(number)
+            return False
         return filled > 0
 
 
-def _joined(blocks: Iterator[Block], header: list[str], grid: Grid, mark: str, heading: Heading) -> Table:
-    name, width = grid.origin.name, len(header)
+def _joined(blocks: Iterator[Block], width: int, name: str) -> tuple[FloatArray, dict[int, Coded], IntArray]:
+    """The numbers, the texts, and each row's number in the file."""
     numbers = np.empty((0, width))
+    pieces: dict[int, list[tuple[int, Coded]]] = {}
     rows = []
-    texts: dict[int, list[str]] = {}
-    count = 0
     for block in blocks:
-        end = count + len(block.rows)
-        limits.check_table(name, end, width)
+        start = len(numbers)
+        limits.check_table(name, start + len(block.rows), width)
         # Growing in place spares a second copy of a large table.
-        numbers.resize((end, width), refcheck=False)
-        numbers[count:] = block.numbers
+        numbers.resize((start + len(block.rows), width), refcheck=False)
+        numbers[start:] = block.numbers
         rows.append(block.rows)
         for column, cells in block.texts.items():
-            shared = dict(zip(cells, cells, strict=True))
-            kept = texts.setdefault(column, [])
-            kept += [""] * (count - len(kept))
-            kept += map(shared.__getitem__, cells)
-        count = end
-    if not count:
+            pieces.setdefault(column, []).append((start, cells))
+    if not numbers.size:
         raise InputError(f"{name} has no rows of data. Export it again.")
-    for kept in texts.values():
-        kept += [""] * (count - len(kept))
-    places = Prefixed(f"{name}, row ", np.concatenate(rows))
-    return Table(header, numbers, texts, places, grid.origin, named=heading.header is not None, mark=mark)
+    return (
+        numbers,
+        {column: _one_column(parts, len(numbers)) for column, parts in pieces.items()},
+        np.concatenate(rows),
+    )
+
+
+def _one_column(pieces: list[tuple[int, Coded]], count: int) -> Coded:
+    """Blocks' texts from the rows where they start. Between them, where all were numbers, the text is empty."""
+    texts: list[str] = []
+    codes = np.full(count, -1)
+    for start, cells in pieces:
+        codes[start : start + len(cells)] = cells.codes + len(texts)
+        texts += cells.texts
+    return Coded([*texts, ""] if codes.min() < 0 else texts, codes)
 
 
 def _notes(head: Sequence[Row], heading: Heading, mark: str, repeated: Sequence[int]) -> Iterator[str]:

@@ -9,11 +9,12 @@ import numpy as np
 from atypicality.arrays import FloatArray
 from atypicality.errors import InputError
 from atypicality.files import limits
-from atypicality.files.axis_names import axis_unit, value_unit
-from atypicality.files.layout import finite_part, leading_column
+from atypicality.files.axis_names import axis_unit, names_axis, value_unit
+from atypicality.files.layout import finite_part, leading_column, mostly_one_way
 from atypicality.sample.axes import common_unit, is_axis, is_count
 from atypicality.sample.choices import Choices
 from atypicality.sample.gaps import not_a_number
+from atypicality.sample.lazy import numbered
 from atypicality.sample.names import first_repeat, key, position
 from atypicality.sample.numerals import stands_for_number, written
 from atypicality.sample.sample import Sample
@@ -23,6 +24,7 @@ from atypicality.sample.vocabulary import is_saved_index
 from atypicality.text import listed
 
 NAME = "name"
+IF_ROWS = "If its rows are objects, give --layout rows."
 _NOT_OBJECTS = frozenset(
     {"unit", "units", "lod", "loq", "mean", "average", "sd", "stdev", "rsd", "%rsd", "total"}
 )
@@ -30,40 +32,40 @@ _NOT_OBJECTS = frozenset(
 
 def read_columnwise(table: Table, choices: Choices) -> list[Sample]:
     """One sample, or one for each curve where each has its own axis beside it."""
+    limits.check(table.origin.name, len(table), limits.COLUMNS, "measurements", IF_ROWS)
     lead = leading_column(table)
-    limits.check(
-        table.origin.name,
-        len(table),
-        limits.COLUMNS,
-        "measurements",
-        "If its rows are objects, give --layout rows.",
-    )
-    named = {
-        name: column
-        for name in choices.columns + choices.ignore
-        if table.named and (column := position(name, table.header)) is not None
-    }
-    wanted = {named[name] for name in choices.columns if name in named} or set(range(len(table.header)))
-    wanted -= {named[name] for name in choices.ignore if name in named}
-    columns = [column for column in sorted(wanted) if column != lead and _holds_an_object(table, column)]
-    if not columns:
-        raise InputError(
-            f"{table.origin.name} has no column of values beside its axis. If its rows are objects, give --layout rows."
-        )
+    paired = _in_pairs(table)
+    worded = not paired and np.isnan(table.numbers[:, lead]).mean() > 0.5
+    has_axis = paired or names_axis(table.header[lead]) or mostly_one_way(finite_part(table.numbers[:, lead]))
+    sides = set(range(0, len(table.header), 2)) if paired else {lead} if worded or has_axis else set()
+    columns, choices = _object_columns(table, sides, choices)
     if passed := [
-        table.title(column) for column in range(len(table.header)) if column not in {lead, *columns}
+        table.title(column) for column in sorted(set(range(len(table.header))) - {*sides, *columns})
     ]:
         table = table.noting(f"Columns not taken as objects: {listed(passed)}.")
-    choices = replace(
+    if paired:
+        return [_curves(table, column - 1, [column], choices) for column in columns]
+    if worded:
+        return [_turned(table, columns, table.labels(lead), choices, "row")]
+    if has_axis:
+        return [_curves(table, lead, columns, choices)]
+    return [replace(_turned(table, columns, numbered(len(table)), choices, "at"), named=False)]
+
+
+def _object_columns(table: Table, sides: set[int], choices: Choices) -> tuple[list[int], Choices]:
+    """Names in --columns and --ignore pick objects if they head a column, and are otherwise left for later."""
+    given = choices.columns + choices.ignore if table.named else ()
+    named = {name: column for name in given if (column := position(name, table.header)) is not None}
+    wanted = {named[name] for name in choices.columns if name in named} or set(range(len(table.header)))
+    wanted -= sides | {named[name] for name in choices.ignore if name in named}
+    columns = [column for column in sorted(wanted) if _holds_an_object(table, column)]
+    if not columns:
+        raise InputError(f"{table.origin.name} has no column of values beside its axis. {IF_ROWS}")
+    return columns, replace(
         choices,
         columns=tuple(name for name in choices.columns if name not in named),
         ignore=tuple(name for name in choices.ignore if name not in named),
     )
-    if np.isnan(table.numbers[:, lead]).mean() > 0.5 and not _in_pairs(table):
-        return [_turned(table, columns, table.labels(lead), choices, "row")]
-    if _in_pairs(table):
-        return [_curves(table, column - 1, [column], choices) for column in columns if column % 2]
-    return [_curves(table, lead, columns, choices)]
 
 
 def _holds_an_object(table: Table, column: int) -> bool:
@@ -87,9 +89,7 @@ def _curves(table: Table, lead: int, columns: list[int], choices: Choices) -> Sa
     extents = [_extent(table, column) for column in columns]
     start, stop = max(first for first, _ in extents), min(last for _, last in extents)
     if stop - start < 2:
-        raise InputError(
-            f"{table.origin.name}: the curves share fewer than two points. If its rows are objects, give --layout rows."
-        )
+        raise InputError(f"{table.origin.name}: the curves share fewer than two points. {IF_ROWS}")
     shared = table.take(np.arange(start, stop))
     positions = _axis(shared, lead)
     names = list(map(written, positions.tolist()))
@@ -116,7 +116,8 @@ def _curves(table: Table, lead: int, columns: list[int], choices: Choices) -> Sa
                 not_a_number(table.place(row, column), table.cell(row, column), table.title(column))
             )
     return replace(sample, curves=curves).noting(
-        f"The curves differ in extent. Point by point, they are compared from {names[0]} to {names[-1]}, where all have values."
+        f"The curves differ in extent. Point by point, they are compared from {names[0]} to {names[-1]}, "
+        "where all have values."
     )
 
 
@@ -132,7 +133,8 @@ def _axis(table: Table, column: int) -> FloatArray:
     positions = table.numbers[:, column]
     for row in np.flatnonzero(~(np.abs(positions) < 1e150))[:1]:
         raise InputError(
-            f"{table.place(row, column)}: {table.cell(row, column)!r} is not a position on the axis. Correct the cell."
+            f"{table.place(row, column)}: {table.cell(row, column)!r} is not a position on the axis. "
+            "Correct the cell."
         )
     signs = np.sign(np.diff(positions))
     for row in np.flatnonzero(signs != (np.sign(signs.sum()) or 1))[:1] + 1:
@@ -175,14 +177,8 @@ def _turned(
 
 def _names(table: Table, columns: list[int]) -> list[str]:
     stem = Path(table.origin.name).stem
-    if len(table.header) == 2:
+    if len(table.header) == 2 and len(columns) == 1 and np.isfinite(table.numbers[0]).all():
         return [stem]
-    titles = [table.header[column] for column in columns]
-    if (
-        table.named
-        and all(titles)
-        and not first_repeat(titles)
-        and not any(map(value_unit, titles[:1] if len(titles) == 1 else ()))
-    ):
-        return titles
+    if table.named and not first_repeat(filter(None, table.header)) and all(table.header[c] for c in columns):
+        return [table.header[column] for column in columns]
     return [f"{stem} column {column + 1}" for column in columns]

@@ -23,7 +23,6 @@ class Content:
     @classmethod
     def of(cls, path: Path) -> "Content":
         try:
-            limits.check(str(path), path.stat().st_size, limits.BYTES, "bytes")
             with path.open("rb") as stream:
                 # A pipe or a device has no size to check beforehand.
                 data = stream.read() if path.is_file() else _drained(stream, str(path))
@@ -44,9 +43,9 @@ class Content:
             raise InputError(
                 f"There is no encoding {encoding!r}. Give one such as utf-8 or cp1251."
             ) from None
-        match = from_bytes(
-            self.data, cp_isolation=candidates, threshold=10, preemptive_behaviour=False
-        ).best()
+        # The start of an ASCII file says all that the whole would.
+        evidence = self.data[:4096] if self.data.isascii() else self.data
+        match = from_bytes(evidence, cp_isolation=candidates, threshold=10, preemptive_behaviour=False).best()
         if match is None:
             raise InputError(f"{name} is not text in {encoding or 'a usual encoding'}. Save it as UTF-8.")
         return io.TextIOWrapper(io.BytesIO(self.data), match.encoding.replace("utf_8", "utf_8_sig"))

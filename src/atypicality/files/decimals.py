@@ -20,7 +20,7 @@ def choose_mark(
     cells = [
         (r, c, cell.strip())
         for r, row in enumerate(rows)
-        for c, cell in enumerate(row)
+        for c, cell in enumerate(row[: len(header)])
         if c not in labels and ("," in cell or "." in cell)
     ]
     if mark := decimal_mark(cell for _, _, cell in cells):

@@ -6,20 +6,19 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import partial
-from itertools import chain, groupby
-
-import numpy as np
+from itertools import chain
+from operator import length_hint
 
 from atypicality.errors import InputError
 from atypicality.files import limits
 from atypicality.files.content import Content
-from atypicality.files.grid import Block, Grid, Row, Shape, parse_cells
+from atypicality.files.grid import Block, Grid, Row, Shape
 from atypicality.files.options import SEPARATORS, Options
+from atypicality.files.regular import regular_block
 from atypicality.sample.numerals import is_number
 
-CHUNK_CHARACTERS = 1 << 20
+CHUNK_CHARACTERS = 1 << 18
 NO_SEPARATOR = "\x1f"
-_SWAP_MARKS = str.maketrans(".,", ",.")
 
 
 def read_delimited(content: Content, options: Options) -> Grid:
@@ -76,16 +75,18 @@ def _separator(start: str, options: Options, name: str) -> str:
     lines = [
         line[:2000] for line in (lines[:-1] if len(start) >= 200_000 and len(lines) > 1 else lines)[:2000]
     ]
-    body = [line for line in lines if re.search(r"\d", line)][-40:] or lines
+    body = [line for line in lines if re.search(r"\d", line)] or lines
+    body = body[len(body) // 3 :][-40:] if len(body) > 2 else body[-1:]
     shares = {mark: _share_of_numbers(body, mark, name) for mark in SEPARATORS.values()}
     best = max(shares.values())
     for mark in "\t;|":
         if shares[mark] > 0 and shares[mark] >= best / 4:
             return mark
-    if all(is_number(line.strip().strip('"')) for line in body[len(body) // 2 :]) and shares[","] > 0:
+    alone = all(is_number(line.strip().strip('"')) for line in body[len(body) // 2 :])
+    if alone and shares[","] > 0:
         return _comma_or_none(lines, options, name)
-    if shares[" "] > shares[","] and (shares[","] <= 0 or shares[" "] > 0.9):
-        return NO_SEPARATOR if _one_grouped_column(body) else " "
+    if shares[" "] > max(shares[","], 0) and (shares[","] < 0 or not _has_separating_comma(body)):
+        return " "
     return max(",;\t|", key=shares.__getitem__) if best >= 0 else NO_SEPARATOR
 
 
@@ -106,9 +107,9 @@ def _share_of_numbers(lines: list[str], separator: str, name: str) -> float:
     return sum(map(is_number, cells)) / len(cells)
 
 
-def _one_grouped_column(lines: list[str]) -> bool:
-    """Whether the spaces are only those of a heading, or between the thousands of one number."""
-    return is_number(lines[-1].strip()) and all(is_number(line.strip()) for line in lines[1:])
+def _has_separating_comma(lines: list[str]) -> bool:
+    """A decimal comma stands between digits, in a number with no other comma or point after it."""
+    return any(re.search(r"\D,|,\D|,\d+[.,]", line) for line in lines)
 
 
 def _comma_or_none(lines: list[str], options: Options, name: str) -> str:
@@ -131,69 +132,17 @@ def _rest(
     stream: io.TextIOWrapper, separator: str, name: str, shape: Shape, row: int
 ) -> Iterator[Block | list[Row]]:
     """The remaining lines in chunks: at NumPy's speed where they are regular, as rows of text where not."""
-    while lines := stream.readlines(CHUNK_CHARACTERS):
-        if block := _regular(lines, separator, shape, row):
+    while text := stream.read(CHUNK_CHARACTERS) + stream.readline():
+        if block := regular_block(text, separator, shape, row):
             yield block
-            row += len(lines)
+            row += len(block.rows)
             continue
-        remaining = iter(lines)
+        lines = iter(io.StringIO(text).readlines())
         rows = []
         # A quoted cell may run on past the chunk's last line.
-        for cells in _rows(chain(remaining, stream), separator, name):
+        for cells in _rows(chain(lines, stream), separator, name):
             rows.append(cells)
-            if not remaining.__length_hint__():  # type: ignore[attr-defined]
+            if not length_hint(lines):
                 break
         yield rows
         row += len(rows)
-
-
-def _regular(lines: list[str], separator: str, shape: Shape, row: int) -> Block | None:
-    swap = shape.mark == ","
-    if (
-        lines[-1].count('"') % 2
-        or (swap and separator == ",")
-        or not lines[0].strip()
-        or max(map(len, lines)) > 40 * shape.width + 1000
-    ):
-        return None
-    if swap:
-        lines = [line.translate(_SWAP_MARKS) for line in lines]
-    spare = len(lines[0].rstrip("\n")) - len(lines[0].rstrip("\n" + separator)) if separator != " " else 0
-    spare = min(spare, max(lines[0].count(separator) + 1 - shape.width, 0))
-    runs = [
-        list(columns)
-        for _, columns in groupby(
-            range(shape.width + spare), lambda c: c if c in shape.texts or c >= shape.width else -1
-        )
-    ]
-    worded = [run[0] in shape.texts or run[0] >= shape.width for run in runs]
-    fields = [
-        (f"f{run[0]}", object if text else float, (len(run),)) for run, text in zip(runs, worded, strict=True)
-    ]
-    try:
-        parsed = np.loadtxt(
-            lines,
-            np.dtype(fields),
-            comments=None,
-            delimiter=None if separator == " " else separator,
-            quotechar='"',
-            ndmin=1,
-        )
-    except ValueError:
-        return None
-    if len(parsed) != len(lines) or all(worded):
-        return None
-    numbers, texts = np.empty((len(lines), shape.width)), {}
-    for run, text in zip(runs, worded, strict=True):
-        values, column = parsed[f"f{run[0]}"], run[0]
-        if not text:
-            numbers[:, column : column + len(run)] = values
-            continue
-        cells = values[:, 0].tolist()
-        joined = "".join(cells)
-        if '"' in joined or (column >= shape.width and joined.strip()):
-            return None
-        if column < shape.width:
-            texts[column] = [cell.translate(_SWAP_MARKS) for cell in cells] if swap else cells
-            numbers[:, column] = parse_cells(texts[column], shape.mark)
-    return Block(numbers, texts, np.arange(row, row + len(lines)))

@@ -1,23 +1,26 @@
 """Rows of cells, as every tabular format gives them, and blocks of them as numbers."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, repeat
+from itertools import chain
 
 import numpy as np
 
 from atypicality.arrays import FloatArray, IntArray
-from atypicality.sample.numerals import number
+from atypicality.sample.lazy import Coded
+from atypicality.sample.numerals import numbers_of
 from atypicality.sample.origin import Origin
 
 Row = list[str]
-BLOCK_CELLS = 50_000
+BLOCK_CELLS = 30_000
+_PLAIN_COUNTS = re.compile(r"(?:(?:0|[1-9][0-9]{0,14})\|)*+")
 
 
 @dataclass(frozen=True)
 class Block:
     numbers: FloatArray
-    texts: dict[int, list[str]]
+    texts: dict[int, Coded]
     rows: IntArray
     """Each row's number in the file."""
 
@@ -27,9 +30,11 @@ class Shape:
     """What the first rows show of all the others."""
 
     width: int
-    texts: frozenset[int]
-    """The columns whose text is kept."""
     mark: str
+    labels: frozenset[int]
+    """The columns named as labels, whose text is kept unless it is plain counts."""
+    texts: frozenset[int] = frozenset()
+    """The columns in which text has been seen."""
 
 
 @dataclass(frozen=True)
@@ -63,16 +68,13 @@ def span(row: Sequence[str]) -> int:
     return end
 
 
-def parse_cells(cells: Sequence[str], mark: str) -> FloatArray:
-    distinct = list(set(cells))
-    values = dict(zip(distinct, map(number, distinct, repeat(mark)), strict=True))
-    return np.fromiter(map(values.__getitem__, cells), float, len(cells))
-
-
 def parse_rows(rows: Sequence[Row], row_numbers: Sequence[int], shape: Shape) -> Block:
     """Rows of exactly the shape's width."""
     cells = list(chain.from_iterable(rows))
-    numbers = parse_cells(cells, shape.mark).reshape(len(rows), shape.width)
-    worded = shape.texts.union(np.flatnonzero(~np.isfinite(numbers).all(axis=0)).tolist())
-    texts = {column: cells[column :: shape.width] for column in worded}
+    numbers = numbers_of(cells, shape.mark).reshape(len(rows), shape.width)
+    worded = set(np.flatnonzero(~np.isfinite(numbers).all(axis=0)).tolist())
+    worded |= {
+        c for c in shape.labels if not _PLAIN_COUNTS.fullmatch("|".join(cells[c :: shape.width]) + "|")
+    }
+    texts = {column: Coded.of(cells[column :: shape.width]) for column in worded}
     return Block(numbers, texts, np.array(row_numbers, dtype=np.intp))

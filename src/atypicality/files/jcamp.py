@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +13,8 @@ from atypicality.files import limits
 from atypicality.files.content import Content
 from atypicality.files.options import Options
 from atypicality.sample.axes import is_monotonic
-from atypicality.sample.names import Prefixed, quoted
+from atypicality.sample.lazy import Prefixed
+from atypicality.sample.names import quoted
 from atypicality.sample.numerals import number
 from atypicality.sample.sample import Sample
 from atypicality.sample.table import tidy
@@ -48,7 +49,8 @@ def read_jcamp(content: Content, options: Options) -> list[Sample]:
     blocks = [block for block in _blocks(content.lines(options.encoding), name) if block.lines]
     if not blocks:
         raise InputError(
-            f"{name} holds no XYDATA or XYPOINTS spectrum (peak tables and NTUPLES are not read). Export it as CSV."
+            f"{name} holds no XYDATA or XYPOINTS spectrum (peak tables and NTUPLES are not read). Export it "
+            "as CSV."
         )
     limits.check(name, len(blocks), limits.FILES, "blocks")
     limits.check(
@@ -87,6 +89,7 @@ def _blocks(lines: Iterable[str], name: str) -> Iterator[_Block]:
 
 
 def _spectrum(block: _Block, content: Content, place: str, title: str) -> Sample:
+    origin = replace(content.origin, name=place).noting("JCAMP-DX: each spectrum is one object.")
     count = block.number("NPOINTS")
     if not 2 <= count <= limits.COLUMNS:
         raise InputError(
@@ -120,9 +123,7 @@ def _spectrum(block: _Block, content: Content, place: str, title: str) -> Sample
         values[None],
         Prefixed("", axis.round(6)),
         [title],
-        content.origin.noting(
-            "JCAMP-DX: each spectrum is one object.", *_disagreements(block, values, place)
-        ),
+        origin.noting(*_disagreements(block, values, place)),
         axis=axis,
         axis_unit=axis_unit,
         value_unit=value_unit,
@@ -148,7 +149,8 @@ def _ordinates(lines: list[tuple[int, str]], count: int, place: str) -> list[flo
                 len(values) == count and repeated == 0
             ):
                 raise InputError(
-                    f"{where}: the check value {repeated:g} is not {values[-1]:g}, so the file is damaged. Export it again."
+                    f"{where}: the check value {repeated:g} is not {values[-1]:g}, so the file is damaged. "
+                    "Export it again."
                 )
         values += fresh
         checked = by_difference
@@ -180,8 +182,10 @@ def _decoded(tokens: list[str], most: int, where: str) -> tuple[list[float], boo
 
 
 def _disagreements(block: _Block, values: FloatArray, place: str) -> Iterator[str]:
-    """Headers are often written loosely, so these are noted. The point count and the check values are binding."""
+    """Headers are often written loosely, so these are only noted; the count and the check values bind."""
     slack = 0.01 * (float(values.max()) - float(values.min()))
     for label, found in (("FIRSTY", values[0]), ("MINY", values.min()), ("MAXY", values.max())):
-        if abs(block.number(label) - float(found)) > slack:
-            yield f"{place} states ##{label}={block.number(label):g}, but its data give {found:g}. The data are used."
+        stated = block.number(label)
+        # Some headers give the extremes of a fraction in percent.
+        if min(abs(stated - float(found)), abs(stated / 100 - float(found))) > slack:
+            yield f"{place} states ##{label}={stated:g}, but its data give {found:g}. The data are used."

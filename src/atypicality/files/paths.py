@@ -35,44 +35,46 @@ def list_files(paths: Any) -> Listing:
     given = (
         [paths] if isinstance(paths, str | os.PathLike) or not isinstance(paths, Iterable) else list(paths)
     )
-    if not given or not all(
-        isinstance(path, str | os.PathLike) and "\0" not in str(path) and str(path) for path in given
-    ):
+    if not given or not all(isinstance(path, str | os.PathLike) and str(path).strip() for path in given):
         raise InputError("Give the name of a file, of several files, or of a folder.")
+    name = listed(given) if len(given) <= 3 else f"{given[0]} and {len(given) - 1:,} more files"
+    try:
+        return _listing([Path(path).expanduser() for path in given], name)
+    except InputError:
+        raise
+    except (OSError, RuntimeError, ValueError) as error:
+        where, cause = getattr(error, "filename", None) or name, getattr(error, "strerror", error)
+        raise InputError(f"{where} cannot be opened: {cause}. Check the name and the folder.") from None
+
+
+def _listing(paths: list[Path], name: str) -> Listing:
     entries, notes, folders = [], [], set()
-    for path in (Path(os.path.expanduser(path)) for path in given):  # noqa: PTH111 - Path's own raises
-        if os.path.isdir(path):  # noqa: PTH112 - as above
-            found, note = _in_folder(path)
+    for path in paths:
+        if path.is_dir():
+            found, folder_notes = _in_folder(path)
             entries += found
-            notes += note
+            notes += folder_notes
             folders |= {entry.folder for entry in found}
         else:
             entries.append(_file(path))
-    name = listed(map(str, given), 3) if len(given) <= 3 else f"{given[0]} and {len(given) - 1:,} more files"
     limits.check(name, len(entries), limits.FILES, "files")
-    if repeat := first_repeat((os.path.realpath(entry.path), entry.sheet) for entry in entries):
+    limits.check(name, sum(entry.path.stat().st_size for entry in entries), limits.BYTES, "bytes")
+    if repeat := first_repeat((entry.path.resolve(), entry.sheet) for entry in entries):
         raise InputError(f"{entries[repeat[1]].path} is given twice. Give each file once.")
-    if len(entries) > 1:
-        limits.check(
-            name,
-            sum(entry.path.stat().st_size for entry in entries if os.path.isfile(entry.path)),
-            limits.BYTES,
-            "bytes",
-        )
     return Listing(name, entries, notes, len(folders) > 1)
 
 
 def _file(path: Path) -> Entry:
     """A file, or a workbook's sheet written as case.xlsx#Known."""
     book, _, sheet = str(path).rpartition("#")
-    if book and not os.path.exists(path) and os.path.isfile(book):  # noqa: PTH110, PTH113
+    if book and not path.exists() and Path(book).is_file():
         return Entry(Path(book), Path(book).absolute().parent.name, sheet)
     return Entry(path, path.absolute().parent.name)
 
 
 def _in_folder(folder: Path) -> tuple[list[Entry], list[str]]:
     def refuse(error: OSError) -> None:
-        raise InputError(f"{error.filename} cannot be opened: {error.strerror}.")
+        raise error
 
     found: list[Path] = []
     for parent, subfolders, names in os.walk(folder, onerror=refuse, followlinks=True):
@@ -90,12 +92,13 @@ def _in_folder(folder: Path) -> tuple[list[Entry], list[str]]:
     ]
     if not wanted:
         raise InputError(
-            f"{folder} holds no file that can be read ({', '.join(sorted(SUFFIXES))}). Name the files themselves."
+            f"{folder} holds no file that can be read ({', '.join(sorted(SUFFIXES))}). Name the files "
+            "themselves."
         )
     notes = [f"The files of {folder} are taken in the order of their names."]
     if passed := sorted(set(found) - set(wanted)):
         notes.append(f"Passed over as not data: {listed(path.relative_to(folder) for path in passed)}.")
-    own = Path(os.path.abspath(folder)).name  # noqa: PTH100 - links are not to be followed
+    own = folder.resolve().name
     return [
         Entry(path, path.relative_to(folder).parts[0] if path.parent != folder else own) for path in wanted
     ], notes

@@ -38,7 +38,7 @@ def read(paths: Any, *, scores: bool | None = None, **options: Any) -> Sample | 
     The result goes to `compare`, `screen`, `compare_scores` and the rest. Printing it shows what was taken as
     what. Anything that could be read in two ways raises `InputError`, which names the option that settles it.
 
-    scores: True for pairwise scores, False for measurements. By default, scores only if the file plainly holds them.
+    scores: True for pairwise scores, False for measurements; by default, whichever the file plainly holds.
     columns, ignore: the measurements to use, or columns to leave out. "650..1800" is a range.
     object: the column or columns whose equal values mark replicates of one object.
     source: the column that gives each row's source, or a label for each row. For scores, see the manual.
@@ -98,8 +98,8 @@ def read_any(paths: Any, scores: bool | None, options: Options, choices: Choices
         ):
             if scores is False:
                 raise InputError(
-                    f"{listing.name} holds pairwise scores, not measurements. Give it with --scores and --kind "
-                    "(or, if it does hold measurements, with --layout rows)."
+                    f"{listing.name} holds pairwise scores, not measurements. Give it with --scores and "
+                    "--kind (or, if it does hold measurements, with --layout rows)."
                 )
             return read_scores(loaded, options, choices, _plain_table)
         if scores:
@@ -133,7 +133,7 @@ def _plain_table(path: Path) -> Table:
 
 def _sample(loaded: Table | list[Sample], options: Options, choices: Choices) -> Sample:
     if not isinstance(loaded, Table):
-        sample = stacked(loaded, loaded[0].origin.name)
+        sample = stacked(loaded, loaded[0].origin.files[0].path)
         sample = narrowed(replace(sample, labels={"name": sample.names}), choices)
         return sample.noting(describe(sample)[0])
     layout = options.layout if options.layout in ("rows", "columns", "long") else find_layout(loaded)

@@ -1,6 +1,5 @@
 """Tables of pairwise scores, and the sources of their objects."""
 
-import os
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
@@ -10,7 +9,7 @@ import numpy as np
 from atypicality.errors import InputError
 from atypicality.files import limits
 from atypicality.files.options import Options
-from atypicality.files.pairs import pair_columns, read_pairs
+from atypicality.files.pairs import pair_columns, plainly_pairs, read_pairs
 from atypicality.sample.choices import Choices
 from atypicality.sample.names import key, position
 from atypicality.sample.objects import check_labels
@@ -23,7 +22,7 @@ from atypicality.text import listed
 def plainly_scores(table: Table) -> bool:
     column = name_column(table)
     if column is None or len(table) < 3:
-        return table.named and len(table.header) >= 3 and pair_columns(table, plainly=True) is not None
+        return table.named and len(table.header) >= 3 and plainly_pairs(table)
     if np.isnan(table.numbers[:, column]).all():
         return True
     # Rows and columns that are merely numbered alike may be measurements, unless they are symmetric.
@@ -35,7 +34,12 @@ def read_scores(
     table: Table, options: Options, choices: Choices, open_table: Callable[[Path], Table]
 ) -> ScoreMatrix:
     source = choices.source
-    in_file = isinstance(source, str) and position(source, table.header) is None and os.path.isfile(source)  # noqa: PTH113
+    in_file = (
+        isinstance(source, str)
+        and position(source, table.header) is None
+        and len(source) < 250
+        and Path(source).is_file()
+    )
     column = source if isinstance(source, str) and not in_file else None
     if options.layout == "pairs" or (options.layout != "matrix" and _in_pairs(table, options, choices)):
         matrix = read_pairs(table, options, choices, column)
@@ -56,11 +60,11 @@ def _in_pairs(table: Table, options: Options, choices: Choices) -> bool:
         return False
     worded = int(np.isnan(table.numbers).all(axis=0).sum())
     square = len(table.header) - worded in (len(table), len(table) + 1)
-    return (worded >= 2 or not square) and pair_columns(table, plainly=False) is not None
+    return (worded >= 2 or not square) and pair_columns(table) is not None
 
 
 def _with_sources(matrix: ScoreMatrix, table: Table) -> ScoreMatrix:
-    """Sources from a table of two columns, with or without a header: an object, and its source."""
+    """Sources from a table of two columns, with or without a header: an object and its source."""
     columns = [column for column, name in enumerate(table.header) if name]
     if len(columns) != 2:
         raise InputError(f"{table.origin.name} must have two columns: each object's name, and its source.")
@@ -74,7 +78,8 @@ def _with_sources(matrix: ScoreMatrix, table: Table) -> ScoreMatrix:
     for name, source in rows:
         if sources.setdefault(key(name), source) != source:
             raise InputError(
-                f"{table.origin.name} gives {name} two sources, {sources[key(name)]} and {source}. Correct one."
+                f"{table.origin.name} gives {name} two sources, {sources[key(name)]} and {source}. Correct "
+                "one."
             )
     if lacking := [name for name in matrix.names if key(name) not in sources]:
         raise InputError(f"{table.origin.name} gives no source for {listed(lacking)}. Add a row for each.")

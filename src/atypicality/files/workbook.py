@@ -35,10 +35,12 @@ def read_workbook(content: Content, options: Options) -> Grid:
         sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
         if options.sheet is None:
             shown = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
-            title = _only_sheet([title for title in shown if book.get_sheet_by_name(title).end], name)
+            title = _only_sheet(
+                [title for title in shown if book.get_sheet_by_name(title, load_merged_cells=False).end], name
+            )
         else:
             title = _chosen_sheet(str(options.sheet), [sheet.name for sheet in sheets], name)
-        sheet = book.get_sheet_by_name(title)
+        sheet = book.get_sheet_by_name(title, load_merged_cells=False)
         last_row, last_column = sheet.end or (0, 0)
         limits.check(name, (last_row + 1) * (last_column + 1), limits.WORKBOOK_CELLS, "cells", SAVE_AS_CSV)
         cells = sheet.to_python(skip_empty_area=False)
@@ -59,7 +61,8 @@ def _only_sheet(titles: Sequence[str], name: str) -> str:
         raise InputError(f"{name} has no sheet with anything in it.")
     if len(titles) > 1:
         raise InputError(
-            f"{name} has several sheets: {listed(titles, 12)}. Choose one with --sheet, or as {name}#{titles[0]}."
+            f"{name} has several sheets: {listed(titles, 12)}. Choose one with --sheet, or as "
+            f"{name}#{titles[0]}."
         )
     return titles[0]
 
@@ -78,7 +81,8 @@ def _damage_reported(name: str) -> Iterator[None]:
         raise
     except BaseException as error:  # A panic in the Rust reader is no Exception.
         raise InputError(
-            f"{name} is damaged, protected by a password, or not a workbook ({error}). Save it again, or as CSV."
+            f"{name} is damaged, protected by a password, or not a workbook ({error}). Save it again, or as "
+            "CSV."
         ) from None
 
 

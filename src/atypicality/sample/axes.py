@@ -137,7 +137,19 @@ def respaced(curve: FloatArray, old_step: float, new_step: float) -> FloatArray:
 
 
 def alignment_note(grid: FloatArray, interpolated: bool) -> str:
-    note = f"The axes differ, so the curves are aligned on the {len(grid):,} points that all cover, {grid[0]:g} to {grid[-1]:g}."
+    span = f"from {grid[0]:g} to {grid[-1]:g}"
+    note = f"The axes differ, so the curves are aligned on the {len(grid):,} points that all cover, {span}."
     if interpolated:
         note += " Some were interpolated, which smooths their noise a little; one axis for all is better."
     return note
+
+
+def check_same_scale(values: Sequence[FloatArray], unit: str | None, owners: Sequence[str]) -> None:
+    """Transmittance is called so whether it runs to 1 or to 100."""
+    if unit and _unit_key(unit) in ("transmittance", "reflectance"):
+        tops = [float(each.max()) for each in values]
+        if min(tops) < 1.5 and max(tops) > 15:
+            raise InputError(
+                f"{owners[int(np.argmin(tops))]} gives its {unit} as a fraction, but "
+                f"{owners[int(np.argmax(tops))]} in percent. Export or convert them to the same unit."
+            )

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from atypicality.arrays import FloatArray
-from atypicality.sample.names import Prefixed
-from atypicality.sample.numerals import number
+from atypicality.sample.lazy import Coded, Prefixed
+from atypicality.sample.numerals import numbers_of
 from atypicality.sample.origin import Origin
 from atypicality.sample.table import Table, tidy
 
@@ -20,9 +20,8 @@ def is_frame(data: Any) -> bool:
 def table_from_frame(frame: Any, name: str) -> Table:
     is_pandas = hasattr(frame, "iloc")
     header = [_heading(column) for column in frame.columns]
-    named = header != [str(column) for column in range(len(header))] or isinstance(
-        frame.columns[0] if header else "", str
-    )
+    default_names = is_pandas and list(frame.columns) == list(range(len(header)))
+    named = not default_names or _names_the_columns(frame.index, frame)
     kinds = [_kind(dtype) for dtype in frame.dtypes]
     numeric = [column for column, kind in enumerate(kinds) if kind == "number"]
     if is_pandas:
@@ -64,15 +63,25 @@ def _index_levels(frame: Any) -> list[tuple[str, Any]]:
     return [
         (f"{INDEX} {depth}".removesuffix(" 0") if level.name is None else _heading(level.name), level)
         for depth, level in enumerate(levels)
-        if level.name is not None or _kind(level.dtype) != "number"
+        if level.name is not None or _kind(level.dtype) != "number" or _names_the_columns(level, frame)
     ]
 
 
-def _cells(series: Any) -> list[str]:
-    return ["" if cell in ("None", "nan", "<NA>", "NaT") else cell for cell in map(str, series.to_list())]
+def _names_the_columns(index: Any, frame: Any) -> bool:
+    """Whether an index of numbers holds the columns' names in another order, as that of a score matrix may."""
+    return (
+        len(index) == len(frame.columns)
+        and set(index) == set(frame.columns)
+        and list(index) != list(frame.columns)
+    )
 
 
-def _numbers(cells: list[str]) -> FloatArray:
+def _cells(series: Any) -> Coded:
+    return Coded.of(
+        ["" if cell in ("None", "nan", "<NA>", "NaT") else cell for cell in map(str, series.to_list())]
+    )
+
+
+def _numbers(cells: Coded) -> FloatArray:
     # Text such as '1,234' stays unread, because a frame does not say which mark is the decimal one.
-    values = {cell: np.nan if "," in cell else number(cell) for cell in set(cells)}
-    return np.array([values[cell] for cell in cells], dtype=float)
+    return numbers_of(Coded(["" if "," in text else text for text in cells.texts], cells.codes), ".")

@@ -15,38 +15,35 @@ from atypicality.text import counted, listed
 _REPLACED_BY = {"half": "half the stated limit", "limit": "the stated limit", "zero": "zero"}
 
 
-def settle_gaps(
-    table: Table, columns: list[int], choices: Choices
-) -> tuple[Table, list[int], IntArray | None]:
-    """The table with only finite numbers in `columns`, the columns that remain, and the rows if any went."""
-    complete = np.isfinite(table.numbers).all(axis=0)
-    faulty = [column for column in columns if not complete[column]]
-    if not faulty:
-        return table, columns, None
+def settle_gaps(table: Table, columns: list[int], choices: Choices) -> tuple[Table, list[int]]:
+    """The table with only finite numbers in `columns`, and the columns that remain."""
+    if not (faulty := _incomplete(table, columns)):
+        return table, columns
     table = _substitute(table, faulty, choices.below_limit)
-    gaps = ~np.isfinite(table.numbers[:, faulty])
-    if not gaps.any():
-        return table, columns, None
-    lacking = [column for column, any_gap in zip(faulty, gaps.any(axis=0), strict=True) if any_gap]
+    if not (lacking := _incomplete(table, faulty)):
+        return table, columns
+    gaps = ~np.isfinite(table.numbers[:, lacking])
     rows = np.flatnonzero(gaps.any(axis=1))
     if choices.missing == "refuse":
         raise InputError(_refusal(table, lacking, rows, int(gaps.sum())))
+    owner = table.origin.name
     if choices.missing == "drop-columns":
-        kept = sorted(set(columns) - set(lacking))
-        if not kept:
-            raise InputError(
-                f"{table.origin.name}: every measurement lacks a value. Try --missing drop-rows."
-            )
+        if len(lacking) == len(columns):
+            raise InputError(f"{owner}: every measurement lacks a value. Try --missing drop-rows.")
         note = (
             f"Left out for lacking values (--missing drop-columns): {listed(map(table.title, lacking), 30)}."
         )
-        return table.noting(note), kept, None
+        return table.noting(note), sorted(set(columns) - set(lacking))
     if len(rows) == len(table):
-        raise InputError(f"{table.origin.name}: every row lacks a value. Try --missing drop-columns.")
-    where = listed((table.places[row].removeprefix(f"{table.origin.name}, ") for row in rows), 30)
-    whole = np.flatnonzero(~gaps.any(axis=1))
+        raise InputError(f"{owner}: every row lacks a value. Try --missing drop-columns.")
+    where = listed((table.places[row].removeprefix(f"{owner}, ") for row in rows.tolist()), 30)
     note = f"{counted(len(rows), 'row')} left out for lacking values (--missing drop-rows): {where}."
-    return table.take(whole).noting(note), columns, whole
+    return table.take(np.delete(np.arange(len(table)), rows)).noting(note), columns
+
+
+def _incomplete(table: Table, columns: list[int]) -> list[int]:
+    complete = table.complete().tolist()
+    return [column for column in columns if not complete[column]]
 
 
 def _substitute(table: Table, columns: list[int], rule: str | None) -> Table:

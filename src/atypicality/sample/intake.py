@@ -11,7 +11,8 @@ from atypicality.arrays import FloatArray
 from atypicality.errors import InputError
 from atypicality.sample.choices import Choices
 from atypicality.sample.frames import is_frame, table_from_frame
-from atypicality.sample.names import numbered, quoted, several
+from atypicality.sample.lazy import numbered
+from atypicality.sample.names import quoted, several
 from atypicality.sample.origin import Origin
 from atypicality.sample.sample import Sample
 from atypicality.sample.score_matrix import ScoreMatrix
@@ -58,7 +59,8 @@ def _from_array(data: Any, name: str) -> Sample:
         values = values[:, None]
     if values.ndim != 2 or not values.size:
         raise InputError(
-            f"{name}: expected a row of measurements for each object, but got an array of shape {values.shape}."
+            f"{name}: expected a row of measurements for each object, but got an array of shape "
+            f"{values.shape}."
         )
     sample = Sample(
         values, numbered(values.shape[1]), numbered(len(values)), Origin(name), curves=curves, named=False
@@ -97,7 +99,7 @@ def _converted(data: Any, name: str) -> tuple[FloatArray, list[FloatArray] | Non
     if hasattr(data, "toarray"):
         data = data.toarray()
     if isinstance(data, np.ma.MaskedArray):
-        data = data.astype(float).filled(np.nan)
+        data = np.ma.filled(data.astype(float), np.nan)
     try:
         values = np.asarray(data)
         if values.dtype.kind in "fiubOUS":
@@ -129,7 +131,7 @@ def _profiles(rows: list[Any], name: str) -> list[FloatArray]:
     lengths = list(map(len, curves))
     if min(lengths) < SHORTEST_PROFILE:
         raise InputError(
-            f"{name}: row {np.argmin(lengths) + 1} has {min(lengths)} values, but row {np.argmax(lengths) + 1} has "
-            f"{max(lengths)}. Give every object the same measurements."
+            f"{name}: row {np.argmin(lengths) + 1} has {min(lengths)} values, but row "
+            f"{np.argmax(lengths) + 1} has {max(lengths)}. Give every object the same measurements."
         )
     return curves

@@ -27,7 +27,8 @@ def match(*samples: Sample) -> tuple[Sample, ...]:
         return _with_curves(samples)
     owners = [sample.origin.name for sample in samples]
     axes.common_unit([sample.axis_unit for sample in samples], owners, "its axis")
-    axes.common_unit([sample.value_unit for sample in samples], owners, "its values")
+    unit = axes.common_unit([sample.value_unit for sample in samples], owners, "its values")
+    axes.check_same_scale([sample.values for sample in samples], unit, owners)
     if all(sample.axis is not None for sample in samples):
         return _with_curves(_on_one_axis(samples))
     samples = _without_dropped(_same_counters(samples))
@@ -114,7 +115,8 @@ def _order(first: Sample, other: Sample) -> list[int]:
     unmatched = lacking + extra
     way = f"--ignore {' '.join(map(option, unmatched))}" if len(unmatched) <= 6 else "--ignore or --columns"
     raise InputError(
-        f"The measurements do not match: {', and '.join(only)}. Name the columns alike, or leave them out with {way}."
+        f"The measurements do not match: {', and '.join(only)}. Name the columns alike, or leave them out "
+        f"with {way}."
     )
 
 

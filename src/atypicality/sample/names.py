@@ -1,58 +1,16 @@
-"""Names of rows and columns: made lazily, compared loosely, and looked up with a helpful error."""
+"""Names of rows and columns: compared loosely, and looked up with a helpful error."""
 
 import unicodedata
-from collections.abc import Hashable, Iterable, Iterator, Sequence
-from typing import Any, overload
+from collections.abc import Hashable, Iterable, Sequence
+from typing import Any
 
 import numpy as np
 
 from atypicality.arrays import IntArray
 from atypicality.errors import InputError
+from atypicality.sample.lazy import numbered as numbered
+from atypicality.sample.lazy import pick as pick
 from atypicality.text import listed
-
-
-class Prefixed(Sequence[str]):
-    """`prefix` before each item, made only when asked for, so that a million names cost nothing."""
-
-    __slots__ = ("items", "prefix")
-
-    def __init__(self, prefix: str, items: Sequence[Any] | IntArray) -> None:
-        self.prefix, self.items = prefix, items
-
-    def __len__(self) -> int:
-        return len(self.items)
-
-    @overload
-    def __getitem__(self, index: int) -> str: ...
-    @overload
-    def __getitem__(self, index: slice) -> Sequence[str]: ...
-    def __getitem__(self, index: int | slice) -> str | Sequence[str]:
-        if isinstance(index, slice):
-            return Prefixed(self.prefix, self.items[index])
-        return f"{self.prefix}{self.items[index]}"
-
-    def __iter__(self) -> Iterator[str]:
-        items = self.items.tolist() if isinstance(self.items, np.ndarray) else self.items
-        return (f"{self.prefix}{item}" for item in items)
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Sequence) and list(self) == list(other)
-
-    def __repr__(self) -> str:
-        return repr(list(self)) if len(self) < 20 else f"[{self[0]!r}, ..., {self[-1]!r}]"
-
-
-def numbered(count: int) -> Sequence[str]:
-    return Prefixed("", range(1, count + 1))
-
-
-def pick(names: Sequence[str], rows: IntArray) -> Sequence[str]:
-    if not isinstance(names, Prefixed):
-        return [names[row] for row in rows.tolist()]
-    items = names.items
-    if isinstance(items, range):
-        return Prefixed(names.prefix, items.start + items.step * rows)
-    return Prefixed(names.prefix, items[rows] if isinstance(items, np.ndarray) else pick(items, rows))
 
 
 def key(name: str) -> str:

@@ -3,7 +3,12 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from atypicality.arrays import FloatArray
+from atypicality.sample.lazy import Coded
 
 MARKS = {"point": ".", "comma": ","}
 _OTHER = {".": ",", ",": "."}
@@ -29,6 +34,8 @@ _MISTYPED = re.compile(
 
 def number(cell: str, mark: str = ".") -> float:
     """The number in a cell whose decimal mark is `mark`, or NaN."""
+    if cell[:1].isalpha() and cell[:1] not in "iI":
+        return math.nan
     if _OTHER[mark] not in cell and "_" not in cell:
         try:
             return float(cell if mark == "." else cell.replace(",", "."))
@@ -42,6 +49,11 @@ def number(cell: str, mark: str = ".") -> float:
         return math.nan if _OTHER[mark] in plain or "_" in plain else float(plain.replace(",", "."))
     except ValueError:
         return math.nan
+
+
+def numbers_of(cells: Sequence[str], mark: str) -> FloatArray:
+    coded = Coded.of(cells)
+    return np.array([number(text, mark) for text in coded.texts], dtype=float)[coded.codes]
 
 
 def either_number(cell: str) -> float:

@@ -7,7 +7,8 @@ import numpy as np
 
 from atypicality.arrays import IntArray
 from atypicality.errors import InputError
-from atypicality.sample.names import Prefixed, codes, first_repeat, first_rows, key, pick, quoted
+from atypicality.sample.lazy import Prefixed, pick
+from atypicality.sample.names import codes, first_repeat, first_rows, key, quoted
 from atypicality.sample.numerals import either_number, is_number
 from atypicality.sample.vocabulary import Role, role
 from atypicality.text import counted, listed
@@ -30,11 +31,13 @@ def find_objects(
 ) -> tuple[IntArray | None, list[str], list[str]]:
     """Each row's object, the columns that identify it, and notes.
 
-    `told` are the columns given as --object, and `dividers` the source and group columns, which no object spans.
+    `told` are the columns given as --object; `dividers` the source and group columns, which no object spans.
     """
+    for name in dividers:
+        check_labels(name, labels[name], places)
     counters = [name for name in having(labels, Role.REPLICATE) if any(labels[name])]
     if not told and not counters:
-        return None, [], _unaveraged(labels, dividers)
+        return None, [], _unaveraged({name: cells[:5000] for name, cells in labels.items()}, dividers)
     wanted = {*dividers, *having(labels, Role.SOURCE)}
     if told:
         columns = [name for name in labels if name in told or (name in wanted and any(labels[name]))]
@@ -59,41 +62,35 @@ def _by_counter(
     labels: Labels, places: Sequence[str], counters: list[str], wanted: set[str]
 ) -> tuple[IntArray, list[str], str | None]:
     count = len(places)
-    replicates = combinations(labels, counters, count)
     usable = {name: cells for name, cells in labels.items() if any(cells)}
     # A name or number that differs in every row names the row, not its object.
     shared = {name: cells for name, cells in usable.items() if len(set(cells)) < count or count == 1}
     own = having(usable, Role.PART) + having(shared, Role.NAME)
     columns = [name for name in usable if name in wanted or name in own]
 
-    def clash(names: Sequence[str]) -> tuple[int, int] | None:
-        return first_repeat(
-            zip(combinations(labels, names, count).tolist(), replicates.tolist(), strict=True)
-        )
+    def distinct(*names: str) -> int:
+        return int(combinations(labels, names, count).max()) + 1
 
-    for name in having(shared, None) + having(shared, Role.CLASS) + having(shared, Role.REMARK):
-        helps = (
-            combinations(labels, [*columns, name], count).max() > combinations(labels, columns, count).max()
-        )
-        if name not in columns and helps and (clash(columns) or (not own and role(name) is None)):
-            if role(name) is not Role.REMARK or (
-                not clash([*columns, name]) and _restarts(labels[counters[0]]) is not None and not own
-            ):
-                columns.append(name)
+    # Other labels identify objects only where they are needed, since a flag may vary between replicates.
+    for name in having(shared, None) + having(shared, Role.CLASS):
+        resolves = distinct(*columns, *counters, name) > distinct(*columns, *counters)
+        if name not in columns and (resolves or (not own and role(name) is None and distinct(name) > 1)):
+            columns.append(name)
     for name in columns:
         check_labels(name, labels[name], places)
-    objects, repeat = combinations(labels, columns, count), clash(columns)
+    objects, counter = combinations(labels, columns, count), counters[0]
+    repeat = first_repeat(combinations(labels, columns + counters, count).tolist())
     if repeat is None:
-        return objects, columns, None if columns else f"Column {counters[0]} counts replicates of one object"
-    restarts = None if own else _restarts(labels[counters[0]])
+        return objects, columns, None if columns else f"Column {counter} counts the replicates of one object"
+    restarts = None if own else _restarts(labels[counter])
     if restarts is None:
         first, second = repeat
         whose = listed(f"{name} {labels[name][first]}" for name in columns) or "one object"
         raise InputError(
-            f"{places[first]} and {places[second]} are both {counters[0]} {labels[counters[0]][first]} of {whose}. "
+            f"{places[first]} and {places[second]} are both {counter} {labels[counter][first]} of {whose}. "
             "Correct the labels, or name the columns that identify an object with --object."
         )
-    rule = f"A new object begins wherever {counters[0]} starts again"
+    rule = f"A new object begins wherever {counter} starts again"
     return codes(zip(objects.tolist(), restarts.tolist(), strict=True)), columns, rule
 
 
@@ -142,19 +139,19 @@ def _unaveraged(labels: Labels, dividers: Sequence[str]) -> list[str]:
         ]
         if first_repeat(zip(*(labels[name] for name in columns), strict=True)):
             return [
-                f"Each row is one object, although some rows have the same {listed(parts)}. If those are repeated "
-                f"measurements of one object, give --object {parts[-1]}: as objects they overstate differences."
+                f"Each row is one object, although some rows have the same {listed(parts)}. If those are "
+                f"repeated measurements of one object, give --object {parts[-1]}: as objects they overstate "
+                "differences."
             ]
     return ["Each row is one object."]
 
 
 def name_objects(
-    labels: Labels, objects: IntArray | None, identifying: Sequence[str], count: int
-) -> Sequence[str] | None:
-    """A name for each row's object, from the fewest labels that tell the objects apart; None if none do."""
-    rows = np.arange(count) if objects is None else first_rows(objects)
+    labels: Labels, objects: IntArray | None, identifying: Sequence[str], own: Sequence[str]
+) -> Sequence[str]:
+    """A name for each row's object, from the fewest labels that tell the objects apart; else the rows' `own`."""
     if objects is not None:
-        labels = {name: pick(labels[name], rows) for name in identifying}
+        labels = {name: pick(labels[name], first_rows(objects)) for name in identifying}
     usable = {name: cells for name, cells in labels.items() if all(cells)}
     worded = [name for name in having(usable, Role.NAME) if not is_number(usable[name][0])]
     parts = having(usable, Role.PART)
@@ -175,7 +172,7 @@ def name_objects(
         if first_repeat(zip(*(labels[name] for name in columns), strict=True)) is None:
             names = _joined(labels, columns)
             return names if objects is None else pick(names, objects)
-    return None if objects is None else Prefixed("object ", objects + 1)
+    return own if objects is None else Prefixed("object ", objects + 1)
 
 
 def _joined(labels: Labels, columns: Sequence[str]) -> Sequence[str]:

@@ -34,7 +34,7 @@ def assign_roles(table: Table, choices: Choices) -> Roles:
     told = {table.find(name) for name in choices.labels}
     ignored = {column for columns in to_ignore.values() for column in columns} - told
     rest = [column for column in range(len(table.header)) if column not in ignored]
-    complete = np.isfinite(table.numbers).all(axis=0).tolist()
+    complete = table.complete().tolist()
     labels = told | {column for column in rest if _is_label(table, column, complete[column])}
     measurements = [column for column in rest if column not in labels]
     counters = [] if table.all_measured else _counters(table, measurements)
@@ -75,13 +75,18 @@ def _is_label(table: Table, column: int, complete: bool) -> bool:
     if not unread.all() and (unread.mean() <= 0.5 or not is_whole(numbers[~unread])):
         return False
     cells = {table.cell(row, column) for row in np.flatnonzero(unread)[:2000]}
+    if _is_named_as_measurement(name):
+        return False
     if cells == {""}:
         # Matching tells an unused column from a measurement that this file lacks.
         return bool(unread.all())
-    if (vocabulary.is_element(name) and len(name) > 3) or vocabulary.split_unit(name)[1]:
-        return False
     words = [cell for cell in cells if not is_missing(cell)]
     return 2 * sum(map(stands_for_number, words)) < len(words)
+
+
+def _is_named_as_measurement(name: str) -> bool:
+    """An isotope, or anything with a unit. Bare symbols such as No, In and Y are words as well."""
+    return (vocabulary.is_element(name) and len(name) > 2) or vocabulary.split_unit(name)[1] is not None
 
 
 def _counters(table: Table, columns: list[int]) -> list[int]:
@@ -93,15 +98,14 @@ def _counters(table: Table, columns: list[int]) -> list[int]:
     found = []
     for column in np.asarray(columns, dtype=np.intp)[whole].tolist():
         name, numbers = table.header[column], table.numbers[:, column]
-        if vocabulary.may_number_rows(name) and column == columns[0]:
-            needed = 2 if numbers[0] in (0, 1) else 3
-        elif (vocabulary.is_element(name) and len(name) > 1) or vocabulary.split_unit(name)[1]:
-            continue
+        leading, from_the_start = column == columns[0], numbers[0] in (0, 1)
+        if leading and vocabulary.may_number_rows(name):
+            needed = 2 if from_the_start else 3
         else:
-            needed = fewest if column == columns[0] and numbers[0] in (0, 1) else fewest + 2
-        if len(numbers) >= needed and (
-            counts_up(numbers) or (len(numbers) >= 2 * needed and _counts_in_blocks(numbers))
-        ):
+            needed = fewest if leading and from_the_start else fewest + 2
+        running = len(numbers) >= needed and counts_up(numbers)
+        in_blocks = len(numbers) >= needed + 2 and _counts_in_blocks(numbers)
+        if (running or in_blocks) and not _is_named_as_measurement(name):
             found.append(column)
     return found if len(found) < len(columns) else []
 
@@ -125,11 +129,13 @@ def _check(table: Table, measurements: list[int], labels: list[int]) -> None:
     if not measurements:
         found = f" Taken as labels: {listed(map(table.title, labels))}." if labels else ""
         raise InputError(
-            f"{name} has no column of measurements.{found} If one of them is a measurement, name it with --columns."
+            f"{name} has no column of measurements.{found} If one of them is a measurement, name it with "
+            "--columns."
         )
     if repeat := first_repeat(map(table.title, measurements)):
         first, second = (measurements[index] for index in repeat)
         raise InputError(
-            f"{name}: {table.column_word}s {first + 1} and {second + 1} are both named {table.header[first]}. "
-            "Rename one, or name the row that holds the column names with --header-row."
+            f"{name}: {table.column_word}s {first + 1} and {second + 1} are both named "
+            f"{table.header[first]}. Rename one, or name the row that holds the column names with "
+            "--header-row."
         )

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from atypicality.arrays import BoolArray, FloatArray, IntArray
-from atypicality.sample.names import codes, first_rows, pick
+from atypicality.sample.lazy import pick
+from atypicality.sample.names import codes, first_rows
 from atypicality.sample.origin import Origin
 from atypicality.text import counted
 

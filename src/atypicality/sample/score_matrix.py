@@ -10,7 +10,8 @@ import numpy as np
 from atypicality.arrays import FloatArray, IntArray
 from atypicality.errors import InputError
 from atypicality.sample.frames import is_frame, table_from_frame
-from atypicality.sample.names import find, first_repeat, numbered
+from atypicality.sample.lazy import numbered
+from atypicality.sample.names import find, first_repeat
 from atypicality.sample.origin import Origin
 from atypicality.sample.sample import Sample
 from atypicality.sample.sources import source_labels
@@ -39,7 +40,7 @@ class ScoreMatrix:
 
     def indices(self, wanted: Any, role: str) -> IntArray:
         """The positions of objects given by name, by position counted from 0, or by a mask."""
-        items = [wanted] if isinstance(wanted, str) or not np.iterable(wanted) else list(wanted)
+        items: list[Any] = [wanted] if isinstance(wanted, str) or not np.iterable(wanted) else list(wanted)
         if len(items) == len(self) and all(isinstance(item, bool | np.bool_) for item in items):
             items = np.flatnonzero(items).tolist()
         if not items:
@@ -64,8 +65,8 @@ class ScoreMatrix:
             raise InputError(f"The {role} objects must be names or whole-number indices; got {item!r}.")
         if not 0 <= item < len(self):
             raise InputError(
-                f"The {role} index {item} is out of range: {self.origin.name} has {counted(len(self), 'object')}, "
-                f"with indices from 0 to {len(self) - 1}."
+                f"The {role} index {item} is out of range: {self.origin.name} has "
+                f"{counted(len(self), 'object')}, with indices from 0 to {len(self) - 1}."
             )
         return int(item)
 
@@ -74,7 +75,8 @@ class ScoreMatrix:
         chosen = np.asarray(indices, dtype=np.intp)
         if repeat := first_repeat(chosen.tolist()):
             raise InputError(
-                f"Object {self.names[chosen[repeat[0]]]} cannot be both known and questioned. Take it off one list."
+                f"Object {self.names[chosen[repeat[0]]]} cannot be both known and questioned. Take it off "
+                "one list."
             )
         scores = self.values[chosen[:, None], chosen]
         lacking = np.isnan(scores)
@@ -86,8 +88,9 @@ class ScoreMatrix:
             ]
             more = [f"{len(rows) - len(pairs):,} more"] * (len(rows) > len(pairs))
             raise InputError(
-                f"{self.origin.name} has no score for {counted(len(rows), 'pair')}: {listed(pairs + more, 9)}. "
-                "Every pair of the objects compared needs one: add the scores, or leave an object out."
+                f"{self.origin.name} has no score for {counted(len(rows), 'pair')}: "
+                f"{listed(pairs + more, 9)}. Every pair of the objects compared needs one: add the scores, "
+                "or leave an object out."
             )
         return scores
 
@@ -124,7 +127,7 @@ def _square_array(data: Any, name: str) -> FloatArray:
         if np.iscomplexobj(data):
             raise TypeError("complex numbers")
         values = (
-            data.astype(float).filled(np.nan)
+            np.ma.filled(data.astype(float), np.nan)
             if isinstance(data, np.ma.MaskedArray)
             else np.asarray(data, dtype=float)
         )
@@ -139,6 +142,7 @@ def _square_array(data: Any, name: str) -> FloatArray:
             else ""
         )
         raise InputError(
-            f"{name} must be a square matrix, a row and a column for each object; its shape is {values.shape}.{hint}"
+            f"{name} must be a square matrix, a row and a column for each object; its shape is "
+            f"{values.shape}.{hint}"
         )
     return values

@@ -4,7 +4,8 @@ from dataclasses import replace
 
 from atypicality.errors import InputError
 from atypicality.sample.choices import Choices
-from atypicality.sample.names import Prefixed, codes, find, position
+from atypicality.sample.lazy import Prefixed
+from atypicality.sample.names import codes, find, position
 from atypicality.sample.numerals import written
 from atypicality.sample.objects import check_labels, find_objects, name_objects
 from atypicality.sample.roles import select
@@ -34,7 +35,7 @@ def narrowed(sample: Sample, choices: Choices) -> Sample:
         objects, identifying, notes = find_objects(
             sample.labels, places, told[: len(choices.object)], dividers
         )
-        names = name_objects(sample.labels, objects, identifying, len(sample)) or sample.names
+        names = name_objects(sample.labels, objects, identifying, sample.names)
         kept = tuple(
             note for note in sample.origin.notes if "one object" not in note and "averaged" not in note
         )

@@ -7,7 +7,8 @@ import numpy as np
 
 from atypicality.errors import InputError
 from atypicality.sample.gaps import option
-from atypicality.sample.names import first_repeat, first_rows, key, pick
+from atypicality.sample.lazy import pick
+from atypicality.sample.names import first_repeat, first_rows, key
 from atypicality.sample.objects import having
 from atypicality.sample.sample import Sample
 from atypicality.sample.table import tidy
@@ -38,8 +39,9 @@ def check_one_source(sample: Sample) -> None:
     """Refuse known objects that plainly come from several sources: one p-value for them would mean nothing."""
     if sample.sources is not None and len(found := dict.fromkeys(sample.sources)) > 1:
         raise InputError(
-            f"{sample.origin.name} holds {len(found):,} sources ({listed(found, 4)}), but the known objects must "
-            "all come from one. Give one source's objects; a collection of sources is for validate or --population."
+            f"{sample.origin.name} holds {len(found):,} sources ({listed(found, 4)}), but the known objects "
+            "must all come from one. Give one source's objects; a collection of sources is for validate or "
+            "--population."
         )
     if not sample.labels:
         return
@@ -59,8 +61,9 @@ def check_one_source(sample: Sample) -> None:
         if fewest <= len(groups) <= most:
             raise InputError(
                 f"{sample.origin.name} seems to hold {len(groups):,} sources (column {name}: "
-                f"{listed(groups.values(), 4)}), but the known objects must all come from one. Give one source's "
-                f"rows, or pick them with --group {option(name)} --known VALUE --questioned VALUE; a table of many "
-                f"sources is for validate or --population. If they do share a source, say so with --ignore "
-                f"{option(name)}, or with --object {option(name)} if rows with the same {name} are one object."
+                f"{listed(groups.values(), 4)}), but the known objects must all come from one. Give one "
+                f"source's rows, or pick them with --group {option(name)} --known VALUE --questioned VALUE; "
+                "a table of many sources is for validate or --population. If they do share a source, say "
+                f"so with --ignore {option(name)}, or with --object {option(name)} if rows with the same "
+                f"{name} are one object."
             )

@@ -6,7 +6,8 @@ import numpy as np
 
 from atypicality.arrays import FloatArray
 from atypicality.errors import InputError
-from atypicality.sample.names import first_repeat, keys, numbered, quoted
+from atypicality.sample.lazy import Prefixed, numbered
+from atypicality.sample.names import first_repeat, keys, quoted
 from atypicality.sample.numerals import is_missing
 from atypicality.sample.objects import check_labels
 from atypicality.sample.origin import Origin
@@ -14,41 +15,46 @@ from atypicality.sample.table import Table
 from atypicality.sample.vocabulary import role
 from atypicality.text import counted, listed
 
-ROUNDING = 1e-6
-"""Asymmetry up to this share of the scores' size is rounding, even that of single precision."""
-MOST_OBJECTS = 10_000
-
 
 def symmetric(scores: FloatArray, names: Sequence[str], owner: str) -> FloatArray:
     """The matrix with each pair's score on both sides, where it was on one side or agreed on both."""
     if np.isinf(scores).any():
-        scores = scores.copy()
-        np.fill_diagonal(scores, np.where(np.isinf(scores.diagonal()), np.nan, scores.diagonal()))
-        for row, column in np.argwhere(np.isinf(scores))[:1]:
-            raise InputError(
-                f"{owner}: the score of {names[row]} with {names[column]} is infinite. Give a finite score."
-            )
-    halves = scores / 2
-    gaps = np.abs(halves - halves.T)
+        scores = _without_infinite_diagonal(scores, names, owner)
+    if (scores == scores.T).all():
+        return scores
+    gaps = np.abs(scores / 2 - scores.T / 2)
     gaps[np.isnan(gaps)] = 0
-    if gaps.any():
-        row, column = np.unravel_index(np.argmax(gaps), gaps.shape)
-        pairs = np.abs(scores[~np.eye(len(scores), dtype=bool)])
-        size = max(np.nanmedian(pairs), abs(scores[row, column]))
-        if 2 * gaps[row, column] > ROUNDING * size and not 2 * gaps[row, column] <= 1e-9 < 1e-3 * np.nanmax(
-            pairs
-        ):
-            triangle = not np.triu(scores, 1).any() or not np.tril(scores, -1).any()
+    row, column = divmod(int(np.argmax(gaps)), len(scores))
+    if gaps[row, column] and gaps[row, column] > _rounding(scores) / 2:
+        if np.triu(scores, 1).any() and np.tril(scores, -1).any():
+            way = "If both directions are valid scores, average them: (S + S.T) / 2, or --symmetrise."
+        else:
             way = (
-                "One triangle is all zeros: if those mean 'not scored', leave them empty (NaN)."
-                if triangle
-                else "If both directions are valid scores, average them: (S + S.T) / 2, or --symmetrise."
+                "One triangle is all zeros. If those were not scored, symmetrise by leaving them empty (NaN)."
             )
-            raise InputError(
-                f"{owner} is not symmetric. The worst pair is {names[row]} with {names[column]}: "
-                f"{scores[row, column]:.9g} one way and {scores[column, row]:.9g} the other. {way}"
-            )
+        raise InputError(
+            f"{owner} is not symmetric. The worst pair is {names[row]} with {names[column]}: "
+            f"{scores[row, column]:.9g} one way and {scores[column, row]:.9g} the other. {way}"
+        )
     return averaged(scores)
+
+
+def _rounding(scores: FloatArray) -> float:
+    """The asymmetry that arithmetic leaves, even in single precision."""
+    size = float(np.nanmax(np.abs(scores[~np.eye(len(scores), dtype=bool)])))
+    return max(1e-6 * size, min(1e-9, 1e-3 * size))
+
+
+def _without_infinite_diagonal(scores: FloatArray, names: Sequence[str], owner: str) -> FloatArray:
+    """An infinite self-score, as the logarithm of a zero distance is, counts as none."""
+    scores = scores.copy()
+    np.fill_diagonal(scores, np.where(np.isinf(scores.diagonal()), np.nan, scores.diagonal()))
+    if np.isinf(scores).any():
+        row, column = np.argwhere(np.isinf(scores))[0]
+        raise InputError(
+            f"{owner}: the score of {names[row]} with {names[column]} is infinite. Give a finite one."
+        )
+    return scores
 
 
 def averaged(scores: FloatArray) -> FloatArray:
@@ -98,13 +104,17 @@ def square_from_table(
     scores = np.full((len(known), len(known)), np.nan)
     scores[np.ix_([place[k] for k in row_keys], [place[k] for k in column_keys])] = table.numbers[:, columns]
     names = list(known.values())
-    if len(names) > len(table) and np.isnan(averaged(scores)[np.triu_indices(len(names), 1)]).any():
+    both_sides = (~np.isnan(scores) & ~np.isnan(scores.T))[np.triu_indices(len(names), 1)].any()
+    if len(names) > len(table) and (
+        both_sides or np.isnan(averaged(scores)[np.triu_indices(len(names), 1)]).any()
+    ):
         raise InputError(_not_square(table, row_names, column_names))
     sources = None
     if source_column is not None:
         if len(names) > len(table):
             raise InputError(
-                f"{owner} has no row, and so no source, for one object. Give the sources in a file of their own."
+                f"{owner} has no row, and so no source, for one object. Give the sources in a file of their "
+                "own."
             )
         sources = table.labels(source_column)
         check_labels(table.title(source_column), sources, table.places)
@@ -130,44 +140,29 @@ def settled(
 def _sides(table: Table, source: int | None) -> tuple[Sequence[str], list[int], Sequence[str]]:
     """The rows' names, the columns of scores, and those columns' names."""
     named_by = name_column(table)
-    row_names = None if named_by is None else table.labels(named_by)
-    in_rows = set(keys(row_names or ()))
-    empty = np.isnan(table.numbers).all(axis=0)
-    labels = [
-        column
-        for column, short in enumerate(keys(table.header))
-        if (
-            short not in in_rows
-            and (not short or column in table.known_labels or (empty[column] and any(table.labels(column))))
-        )
-        or column in (named_by, source)
-    ]
-    columns = sorted(set(range(len(table.header))) - set(labels))
+    in_rows = set() if named_by is None else set(keys(table.labels(named_by)))
+    header, numberless = keys(table.header), table.numberless()
+
+    def is_label(column: int) -> bool:
+        if column in (named_by, source) or header[column] in in_rows:
+            return column in (named_by, source)
+        worded = numberless[column] and not all(map(is_missing, table.labels(column)))
+        return bool(worded or not header[column] or column in table.known_labels)
+
+    labels = [column for column in range(len(header)) if is_label(column)]
+    columns = sorted(set(range(len(header))) - set(labels))
     if len(columns) > len(table):
-        columns = [
-            c for c in columns if keys([table.header[c]])[0] in in_rows or role(table.header[c]) is None
-        ] or columns
+        # A further column may be a label by its name, or the object that a triangle has no row for.
+        named = [c for c in columns if header[c] in in_rows or not role(table.header[c])]
+        columns = named if len(named) >= len(table) and (in_rows <= set(header) or not in_rows) else columns
     column_names = [table.header[column] for column in columns]
-    if row_names is not None and len(columns) <= len(table) + 1:
-        return row_names, columns, column_names
-    texts = [
-        column
-        for column in labels
-        if (column != source and not empty[column]) or (any(table.labels(column)) and column != source)
-    ]
-    if len(columns) != len(table) or not columns:
-        raise InputError(
-            _not_square(table, table.labels(texts[0]) if texts else numbered(len(table)), column_names)
-        )
-    if not table.named:
-        names = table.labels(texts[0]) if texts else numbered(len(table))
-        return names, columns, names
-    if texts and empty[texts[0]] and not _respelled(table.labels(texts[0]), column_names):
-        raise InputError(_not_square(table, table.labels(texts[0]), column_names))
-    names = (
-        table.labels(texts[0]) if texts and _respelled(table.labels(texts[0]), column_names) else column_names
-    )
-    return names, columns, names
+    if named_by is not None and len(columns) <= len(table) + 1:
+        return table.labels(named_by), columns, column_names
+    worded = [table.labels(c) for c in labels if c != source and numberless[c] and any(table.labels(c))]
+    row_names = worded[0] if worded else column_names if table.named else numbered(len(table))
+    if len(columns) != len(table) or (table.named and not _respelled(row_names, column_names)):
+        raise InputError(_not_square(table, row_names if worded else numbered(len(table)), column_names))
+    return row_names, columns, row_names
 
 
 def _respelled(row_names: Sequence[str], column_names: Sequence[str]) -> bool:
@@ -181,12 +176,14 @@ def _respelled(row_names: Sequence[str], column_names: Sequence[str]) -> bool:
 
 def _not_square(table: Table, rows: Sequence[str], columns: Sequence[str]) -> str:
     unmatched = [
-        f"{listed(only, 4)} only among the {side}"
+        f"; only the {side} have {listed(only, 4)}"
         for side, these, those in (("rows", rows, set(columns)), ("columns", columns, set(rows)))
-        if table.named and (only := [name for name in these if name not in those])
+        if table.named
+        and not isinstance(rows, Prefixed)
+        and (only := [name for name in these if name not in those])
     ]
     return (
         f"{table.origin.name} is not a square matrix of scores: it has {counted(len(rows), 'row')} and "
-        f"{counted(len(columns), 'column')} of numbers{', with ' if unmatched else ''}{' and '.join(unmatched)}. "
+        f"{counted(len(columns), 'column')} of numbers{''.join(unmatched)}. "
         "Give a row and a column for each object, under the same names, or one pair of objects to a row."
     )

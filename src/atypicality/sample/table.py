@@ -7,8 +7,9 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from atypicality.arrays import FloatArray, IntArray
-from atypicality.sample.names import Prefixed, find, pick
+from atypicality.arrays import BoolArray, FloatArray, IntArray
+from atypicality.sample.lazy import Coded, Prefixed, pick
+from atypicality.sample.names import find
 from atypicality.sample.numerals import written
 from atypicality.sample.origin import Origin
 
@@ -41,6 +42,19 @@ class Table:
     def __len__(self) -> int:
         return len(self.numbers)
 
+    def complete(self) -> BoolArray:
+        """Which columns hold only finite numbers."""
+        # Only a column whose sum is not finite needs its cells looked at.
+        with np.errstate(all="ignore"):
+            complete = np.isfinite(np.ones(len(self)) @ self.numbers)
+        doubtful = np.flatnonzero(~complete & np.isfinite(self.numbers[0]))
+        complete[doubtful] = np.isfinite(self.numbers[:, doubtful]).all(axis=0)
+        return complete
+
+    def numberless(self) -> BoolArray:
+        """Which columns hold no number at all."""
+        return np.all(np.isnan(self.numbers), axis=0)
+
     def find(self, name: str) -> int:
         return find(name, self.header, self.origin.name)
 
@@ -61,13 +75,11 @@ class Table:
             if is_whole(numbers):
                 return Prefixed("", numbers.astype(np.int64))
             return list(map(written, numbers.tolist()))
-        cells = self.texts[column]
-        tidied = {cell: tidy(cell) for cell in set(cells)}
-        if "" in tidied:
-            return [
-                tidied[cell] or written(value) for cell, value in zip(cells, numbers.tolist(), strict=True)
-            ]
-        return cells if all(map(str.__eq__, tidied, tidied.values())) else [tidied[cell] for cell in cells]
+        cells = Coded.of(self.texts[column])
+        tidied = Coded(list(map(tidy, cells.texts)), cells.codes)
+        if "" in tidied.texts:
+            return [cell or written(value) for cell, value in zip(tidied, numbers.tolist(), strict=True)]
+        return tidied
 
     def noting(self, *notes: str) -> "Table":
         return replace(self, origin=self.origin.noting(*notes))

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -9,13 +10,14 @@ from atypicality.errors import InputError
 from atypicality.sample.axes import axis_of
 from atypicality.sample.choices import Choices
 from atypicality.sample.gaps import settle_gaps
-from atypicality.sample.names import Prefixed, find, numbered, pick
+from atypicality.sample.lazy import Deferred, Prefixed, numbered
+from atypicality.sample.names import find
 from atypicality.sample.objects import check_labels, filled_down, find_objects, name_objects
 from atypicality.sample.roles import Roles, assign_roles
 from atypicality.sample.sample import Sample
 from atypicality.sample.sources import source_labels
 from atypicality.sample.table import Table, tidy
-from atypicality.sample.vocabulary import split_unit
+from atypicality.sample.vocabulary import Role, role, split_unit
 from atypicality.text import counted, listed
 
 SOURCE = "source (given)"
@@ -28,22 +30,22 @@ def sample_from_table(table: Table, choices: Choices) -> Sample:
         given = source_labels(choices.source, len(table), table.origin.name)
         table, choices = _with_label(table, SOURCE, given), replace(choices, source=SOURCE)
     roles = assign_roles(table, choices)
-    table = _members(_filled(table, roles), choices)
-    table, columns, _ = settle_gaps(table, roles.measurements, choices)
+    table, columns = settle_gaps(_members(_filled(table, roles), choices), roles.measurements, choices)
     labels = {table.title(column): table.labels(column) for column in roles.labels}
     told = [table.title(table.find(name)) for name in choices.labels]
     dividers = told[len(choices.object) :]
-    for name in dividers:
-        check_labels(name, labels[name], table.places)
     objects, identifying, notes = find_objects(labels, table.places, told[: len(choices.object)], dividers)
     measurements = [table.title(column) for column in columns]
     axis = (
         axis_of([table.title(column) for column in roles.measurements], table.mark) if table.named else None
     )
+    adjacent = columns[-1] - columns[0] + 1 == len(columns)
     sample = Sample(
-        values=table.numbers if len(columns) == len(table.header) else table.numbers.take(columns, axis=1),
+        values=table.numbers[:, columns[0] : columns[-1] + 1]
+        if adjacent
+        else table.numbers.take(columns, axis=1),
         measurements=measurements,
-        names=name_objects(labels, objects, identifying, len(table)) or _row_names(table),
+        names=Deferred(len(table), partial(name_objects, labels, objects, identifying, _row_names(table))),
         origin=table.origin,
         objects=objects,
         labels=labels,
@@ -91,8 +93,8 @@ def _with_label(table: Table, name: str, cells: Sequence[str]) -> Table:
 
 def _filled(table: Table, roles: Roles) -> Table:
     columns = {table.title(column): column for column in roles.labels}
-    filled = filled_down({name: table.labels(column) for name, column in columns.items()})
-    if not filled:
+    replicated = Role.REPLICATE in map(role, columns)
+    if not (filled := replicated and filled_down({name: table.labels(c) for name, c in columns.items()})):
         return table
     texts = {**table.texts, **{columns[name]: cells for name, cells in filled.items()}}
     return replace(table, texts=texts).noting(f"Empty cells of {listed(filled)} take the label above them.")
@@ -118,4 +120,4 @@ def _row_names(table: Table) -> Sequence[str]:
     """'row 4', as the user sees it."""
     if isinstance(table.places, Prefixed):
         return Prefixed(table.places.prefix.removeprefix(f"{table.origin.name}, "), table.places.items)
-    return pick(numbered(len(table)), np.arange(len(table)))
+    return numbered(len(table))

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Collection
 from enum import Enum
 from functools import lru_cache
 
@@ -22,13 +23,13 @@ _WORDS = {
     "identifier code key barcode spectrum probe echantillon muestra monster campione amostra nom nombre naam",
     Role.SOURCE: "source pane window sheet bottle item exhibit paint barrel gun firearm tool roll vehicle "
     "garment company manufacturer brand writer speaker folder quelle scheibe asservat bron ruit vitre fuente",
-    Role.PART: "object fragment frag piece chip shard particle fibre fiber flake bullet cartridge casing mark "
-    "tablet splitter scherbe stuck objekt objet fragmento frammento scherf",
+    Role.PART: "object fragment frag piece chip shard particle fibre fiber flake bullet cartridge casing "
+    "mark tablet splitter scherbe stuck objekt objet fragmento frammento scherf",
     Role.CLASS: "class label group set type kind category anomaly outlier target role status species truth "
     "known questioned case batch lot split fold klasse gruppe classe groupe clase grupo",
-    Role.REMARK: "date datetime timestamp day year comment comments note notes remark remarks description file "
-    "filename path operator analyst examiner instrument lab laboratory run order sequence seq session vial "
-    "rack location quadrant side site spot datum fecha bemerkung kommentar",
+    Role.REMARK: "date datetime timestamp day year comment comments note notes remark remarks description "
+    "file filename path operator analyst examiner instrument lab laboratory run order sequence seq session "
+    "vial rack location quadrant side site spot datum fecha bemerkung kommentar",
     Role.REPLICATE: "replicate replicates rep reps repl repeat repetition replication replica replicat "
     "replikat wiederholung herhaling",
 }
@@ -94,6 +95,12 @@ def is_element(name: str) -> bool:
     """Zr, Zr90 or 90Zr, with or without a unit."""
     found = re.fullmatch(r"\d{0,3}([A-Z][a-z]?)[ -]?\d{0,3}", split_unit(name)[0])
     return found is not None and found[1] in ELEMENTS
+
+
+def are_elements(names: Collection[str]) -> bool:
+    """Li7, Na23 and Mg25 are; K1, K2 and K3 are objects."""
+    symbols = {name.strip().strip("0123456789") for name in names if is_element(name.strip())}
+    return len(symbols) >= max(3, 0.7 * len(names)) and any(len(symbol) > 1 for symbol in symbols)
 
 
 _UNIT = re.compile(

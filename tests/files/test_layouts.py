@@ -1,0 +1,177 @@
+"""Long tables, spectra, folders, and one table with both groups."""
+
+import numpy as np
+import pytest
+
+import atypicality as at
+from atypicality.files import read_groups
+from atypicality.sample.matching import match
+
+AXIS = np.arange(400.0, 800.0, 2.5)
+CURVES = np.round([np.sin(AXIS / 40 + shift) + 2 for shift in (0, 0.1, 0.2)], 5)
+
+
+def text(*rows):
+    return "".join(",".join(map(str, row)) + "\n" for row in rows)
+
+
+def curve_file(axis=AXIS, curve=CURVES[0], header=()):
+    return text(*[header] * bool(header), *zip(axis, curve, strict=True))
+
+
+DOWN = list(zip(AXIS, *CURVES, strict=True))
+SPECTRA = {
+    "columns": text(*DOWN),
+    "named columns": text(["Wavelength (nm)", "A", "B", "C"], *DOWN),
+    "numbered columns": text(["wavenumber", 1, 2, 3], *DOWN),
+    "unknown axis": text(["Ort", "A", "B", "C"], *DOWN),
+    "saved index": text(["", "x", "A", "B", "C"], *[(i, *row) for i, row in enumerate(DOWN)]),
+    "an axis each": text(["nm", "Abs"] * 3, *[(x, a, x, b, x, c) for x, a, b, c in DOWN]),
+    "instrument header": "TITLE,paint\nNPOINTS,160\nXYDATA\n" + text(*DOWN),
+    "rows": text(["name", *AXIS], *[(name, *curve) for name, curve in zip("ABC", CURVES, strict=True)]),
+    "bare rows": text(AXIS, *CURVES),
+    "long": text(
+        ["sample", "wavelength", "absorbance"],
+        *[
+            (name, x, y)
+            for name, curve in zip("ABC", CURVES, strict=True)
+            for x, y in zip(AXIS, curve, strict=True)
+        ],
+    ),
+}
+
+
+@pytest.mark.parametrize("form", SPECTRA)
+def test_three_spectra_are_three_objects_in_every_layout(read, form):
+    sample = read(SPECTRA[form])
+    assert np.array_equal(sample.values, CURVES)
+    assert np.array_equal(sample.axis, AXIS)
+    assert len(set(sample.names)) == 3
+
+
+def test_curves_without_an_axis_are_asked_about(read, refusal):
+    assert "--layout columns" in refusal(text(*CURVES.T))
+    assert np.array_equal(read(text(*CURVES.T), layout="columns").values, CURVES)
+    assert np.array_equal(read(text(*CURVES.T), layout="rows").values, CURVES.T)
+
+
+def test_sorted_or_numbered_objects_are_not_a_spectrum(read):
+    values = np.random.default_rng(1).normal(size=(300, 3))
+    ordered = values[np.argsort(values[:, 0])]
+    assert np.array_equal(read(text(*ordered)).values, ordered)
+    assert np.array_equal(read(text(*[(i, *row) for i, row in enumerate(values, 1)])).values, values)
+
+
+def test_a_range_picks_part_of_the_axis(read):
+    for form in ("columns", "rows"):
+        sample = read(SPECTRA[form], columns="500..600", ignore="520..530")
+        kept = (AXIS >= 500) & (AXIS <= 600) & ((AXIS < 520) | (AXIS > 530))
+        assert np.array_equal(sample.values, CURVES[:, kept]) and np.array_equal(sample.axis, AXIS[kept])
+
+
+def test_a_fault_in_a_spectrum_is_placed(refusal):
+    assert "column B, at 402.5: 'x'" in refusal(SPECTRA["named columns"].replace(str(CURVES[1, 1]), "x", 1))
+    assert "must run one way" in refusal(SPECTRA["named columns"].replace("\n405.0,", "\n4050,"))
+    assert "row 1, column 1" in refusal(curve_file().replace("400.0", "", 1))
+
+
+def test_axes_that_differ_or_run_backwards_are_aligned_on_their_overlap(save):
+    shifted = np.arange(900.3, 500, -1.0)
+    sample = at.read(
+        [save(curve_file(AXIS, 3 * AXIS + 1), "a.csv"), save(curve_file(shifted, 3 * shifted + 1), "b.csv")]
+    )
+    assert np.array_equal(sample.axis, AXIS[AXIS > 500.3])
+    assert np.allclose(sample.values, 3 * sample.axis + 1)
+    assert list(sample.names) == ["a", "b"]
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "words"),
+    [
+        (curve_file(header=["nm", "y"]), curve_file(header=["wavenumber", "y"]), "same unit"),
+        (curve_file(header=["nm", "Absorbance"]), curve_file(header=["nm", "%T"]), "same unit"),
+        (
+            curve_file(curve=CURVES[0] / 4, header=["nm", "%T"]),
+            curve_file(curve=CURVES[0] * 25, header=["nm", "%T"]),
+            "percent",
+        ),
+        (curve_file(), curve_file(AXIS + 1000), "too little in common"),
+        ("Li7,Zr90\nppm,ppm\n1.5,2\n", "Li7,Zr90\nppm,ppb\n1.5,2\n", "Zr90 in ppm"),
+        ("Li7 (ppm)\n1.5\n", "Li7 [%]\n1.5\n", "Li7 in ppm"),
+    ],
+)
+def test_mixed_units_are_refused(save, first, second, words):
+    with pytest.raises(at.InputError, match=words):
+        match(at.read(save(first, "a.csv")), at.read(save(second, "b.csv")))
+
+
+def test_a_folder_of_folders_gives_sources_and_whole_profiles(save):
+    for folder, mark, length in [("t1", 10, 160), ("t1", 2, 150), ("t2", 2, 140)]:
+        save(curve_file(AXIS[:length], CURVES[0, :length] + mark), f"marks/{folder}/m{mark}.txt")
+    save("Not data", "marks/README.txt")
+    sample = at.read("marks")
+    assert list(sample.names) == ["t1/m2", "t1/m10", "t2/m2"]
+    assert list(sample.sources) == ["t1", "t1", "t2"]
+    assert sample.values.shape == (3, 140) and list(map(len, sample.curves)) == [150, 160, 140]
+    assert len(sample.origin.files) == 3 and "README.txt" in " ".join(sample.origin.notes)
+    assert len(at.read("marks", object="folder").averaged()) == 2
+
+
+def test_columns_of_unequal_length_keep_their_whole_profiles(read):
+    sample = read(text(*DOWN[:100], *[row[:3] for row in DOWN[100:]]))
+    assert np.array_equal(sample.values, CURVES[:, :100]) and list(map(len, sample.curves)) == [160, 160, 100]
+
+
+def test_the_same_labels_in_two_files_are_different_objects(save):
+    files = [save(f"fragment,replicate,x\n1,1,{x}\n1,2,{x + 1}\n", f"{x}.csv") for x in (1.5, 7.5)]
+    assert at.read(files).averaged().values.tolist() == [[2], [8]]
+    assert list(at.read(files, source="file").averaged().sources) == ["1.5", "7.5"]
+
+
+LONG = "sample,element,value,unit\nA,Li,1.5,ppm\nA,Zr,40,ppm\nB,Zr,41,ppm\nB,Li,2.5,ppm\n"
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        LONG,
+        "Element,A,B\nLi,1.5,2.5\nZr,40,41\n",
+        "Element,Unit,A,B,Mean\nLi,ppm,1.5,2.5,2\nZr,ppm,40,41,40.5\n",
+    ],
+)
+def test_long_and_turned_tables_give_a_row_for_each_object(read, table):
+    sample = read(table)
+    assert sample.values.tolist() == [[1.5, 40], [2.5, 41]]
+    assert (list(sample.names), list(sample.measurements)) == (["A", "B"], ["Li", "Zr"])
+
+
+def test_a_long_table_of_one_object_or_with_other_names(read):
+    assert read(LONG.partition("B")[0]).values.tolist() == [[1.5, 40]]
+    assert read("wer,was,wieviel\nA,x,1\nA,y,2\nB,x,3\nB,y,4\n", layout="long").values.tolist() == [
+        [1, 2],
+        [3, 4],
+    ]
+
+
+def test_faults_in_a_long_table_are_named(refusal):
+    assert "row 2 and t.csv, row 6 both give Li" in refusal(LONG + "A,Li,1.6,ppm\n")
+    assert "sample C, element Zr: the value is missing" in refusal(LONG + "C,Li,1.6,ppm\n")
+    assert "same unit" in refusal(LONG.replace("41,ppm", "41,ppb"))
+
+
+BOTH = "side,fragment,replicate,x\n0,1,1,1.5\n0,1,2,2.5\n1,1,1,7.5\n1,1,2,8.5\n0,2,1,3.5\n2,1,1,oops\n"
+
+
+def test_one_table_is_split_into_its_groups(save):
+    known, questioned = read_groups(save(BOTH.replace("side", "q")), "q", known=0, questioned=[1])
+    assert known.averaged().values.tolist() == [[2], [3.5]]
+    assert questioned.averaged().values.tolist() == [[8]]
+    assert questioned.place(0, 0) == "t.csv, row 4, column x"
+
+
+@pytest.mark.parametrize(
+    ("known", "questioned", "words"), [([0, 1], 1, "both known and questioned"), (0, 5, "no value '5'")]
+)
+def test_groups_that_overlap_or_are_absent_are_refused(save, known, questioned, words):
+    with pytest.raises(at.InputError, match=words):
+        read_groups(save(BOTH), "side", known, questioned)
