@@ -23,11 +23,15 @@ _HOMES = {
     "split": "sample.groups",
     "Validation": "validation.result",
     "validate": "validation.validate",
+    "verify": "report.verification",
 }
-__all__ = sorted(_HOMES)
+_MODULES = {"report": "report", "plots": "report.plots"}
+__all__ = sorted(_HOMES | _MODULES)
 
 
 def __getattr__(name: str) -> Any:
+    if name in _MODULES:
+        return import_module(f"{__name__}.{_MODULES[name]}")
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     globals()[name] = getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

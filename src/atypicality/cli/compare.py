@@ -7,6 +7,7 @@ from cyclopts import Parameter
 from atypicality.cli import options
 from atypicality.cli.output import Json, show
 from atypicality.cli.reading import Names, Reading
+from atypicality.cli.reporting import Reporting
 from atypicality.errors import InputError
 
 if TYPE_CHECKING:
@@ -35,6 +36,7 @@ def compare(
     scoring: options.Scoring | None = None,
     rule: options.Rule | None = None,
     reading: Reading | None = None,
+    reporting: Reporting | None = None,
     as_json: Json = False,
 ) -> None:
     """Could the questioned objects come from the source of the known ones?
@@ -61,6 +63,7 @@ def compare(
     from atypicality.storage import check_output
 
     scoring, rule, reading = scoring or options.Scoring(), rule or options.Rule(), reading or Reading()
+    reporting = (reporting or Reporting()).checked()
     if population is None and (source or save_population):
         raise InputError(
             "--source and --save-population describe a population. Give it with --population FILE."
@@ -87,6 +90,7 @@ def compare(
             file.path for origin in result.origins for file in origin.files if file.path != population
         ]
         settings["population"].save(save_population, case_files)
+    reporting.write(result)
     show(result, as_json)
 
 

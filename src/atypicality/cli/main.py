@@ -8,6 +8,7 @@ from typing import NoReturn
 from cyclopts import App, CycloptsError, Parameter
 
 from atypicality import __version__, progress
+from atypicality.cli.reporting import command_line
 from atypicality.errors import InputError
 from atypicality.text import printable
 
@@ -38,6 +39,7 @@ def application() -> App:
 
 def run(arguments: Sequence[str]) -> int:
     """Run one command and give its exit status."""
+    token = command_line.set(tuple(arguments))
     try:
         with progress.shown():
             status = application()(
@@ -46,6 +48,8 @@ def run(arguments: Sequence[str]) -> int:
     except (InputError, CycloptsError) as error:
         print(*map(printable, f"atypicality: {error}".split("\n")), sep="\n", file=sys.stderr)
         return 2
+    finally:
+        command_line.reset(token)
     return status or 0
 
 

@@ -3,6 +3,7 @@
 from atypicality.cli import options
 from atypicality.cli.output import Json, show
 from atypicality.cli.reading import Reading
+from atypicality.cli.reporting import Reporting
 from atypicality.errors import InputError
 
 
@@ -13,6 +14,7 @@ def screen(
     alpha: options.Alpha = 0.05,
     scoring: options.Scoring | None = None,
     reading: Reading | None = None,
+    reporting: Reporting | None = None,
     as_json: Json = False,
 ) -> None:
     """Test each object against all the others.
@@ -28,10 +30,13 @@ def screen(
     from atypicality.sample.score_matrix import ScoreMatrix
 
     scoring, reading = scoring or options.Scoring(), reading or Reading()
+    reporting = (reporting or Reporting()).checked()
     if bool(files) == bool(scores):
         raise InputError("Give the objects to screen: screen FILE, or screen --scores FILE --kind KIND.")
     objects = reading.read(scores or files, scores=True if scores or scoring.kind else None)
     reading.finish()
     if isinstance(objects, ScoreMatrix):
         scoring.kind_of_ready_scores()
-    show(library.screen(objects, method, alpha, **scoring.keywords()), as_json)
+    result = library.screen(objects, method, alpha, **scoring.keywords())
+    reporting.write(result)
+    show(result, as_json)

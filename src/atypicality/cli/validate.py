@@ -7,6 +7,7 @@ from cyclopts import Parameter
 from atypicality.cli import options
 from atypicality.cli.output import Json, show
 from atypicality.cli.reading import Reading
+from atypicality.cli.reporting import Reporting
 from atypicality.cli.running import Running
 from atypicality.errors import InputError
 
@@ -29,6 +30,7 @@ def validate(
     rule: options.Rule | None = None,
     reading: Reading | None = None,
     running: Running | None = None,
+    reporting: Reporting | None = None,
     as_json: Json = False,
 ) -> None:
     """Measure every method's error rates on a table of many sources.
@@ -59,6 +61,7 @@ def validate(
     from atypicality.validation import validate as library
 
     scoring, rule, reading = scoring or options.Scoring(), rule or options.Rule(), reading or Reading()
+    reporting = (reporting or Reporting()).checked()
     if bool(files) == bool(scores):
         raise InputError(
             "Give the sources' objects: validate FILE --source COLUMN, or --scores FILE --kind KIND."
@@ -95,4 +98,5 @@ def validate(
     if output:
         columns = result.cases()
         write_table(output, list(columns), list(columns.values()), inputs)
+    reporting.write(result)
     show(result, as_json)

@@ -215,5 +215,10 @@ class Comparison:
     def __str__(self) -> str:
         return wording.summary(self)
 
+    def _repr_html_(self) -> str:
+        from atypicality.report.writing import notebook
+
+        return notebook(self)
+
     def __repr__(self) -> str:
         return f"Comparison(method={self.method!r}, pvalue={self.pvalue}, conclusion={self.conclusion!r})"

@@ -67,6 +67,13 @@ class Code:
 
 
 @dataclass(frozen=True)
+class Signatures:
+    """Lines to sign on."""
+
+    roles: Sequence[str]
+
+
+@dataclass(frozen=True)
 class Plot:
     draw: Callable[[Any], object]
     """Takes an Axes, or an array of them if there are several panels."""
@@ -83,7 +90,7 @@ class Plot:
         return 7.0 if self.wide else 3.4
 
 
-Block = str | Banner | Bullets | Facts | Table | Code | Plot
+Block = str | Banner | Bullets | Facts | Table | Code | Signatures | Plot
 
 
 class Part:

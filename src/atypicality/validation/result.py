@@ -193,5 +193,10 @@ class Validation:
             reading_section(self.origins),
         )
 
+    def _repr_html_(self) -> str:
+        from atypicality.report.writing import notebook
+
+        return notebook(self)
+
     def __repr__(self) -> str:
         return f"Validation({self.design_line!r})"

@@ -1,0 +1,89 @@
+"""What every report has, and the pieces that several share."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from atypicality.arrays import FloatArray
+from atypicality.methods.material import Material, Recipe
+from atypicality.report import plots
+from atypicality.report.blocks import Part, Plot
+from atypicality.report.plots.measurements import MOST_CURVES
+from atypicality.report.plots.objects import MOST_IN_MATRIX
+from atypicality.sample.origin import Origin
+from atypicality.sample.sample import Sample
+from atypicality.text import counted, listed
+
+MOST_ROWS = 1000
+"""Of a screening or a detection. Past it, only the least typical objects are listed."""
+
+
+@dataclass(frozen=True)
+class Content:
+    title: str
+    parts: Sequence[Part]
+    """From the question to each object's result."""
+    brief: Sequence[Part]
+    """For a notebook."""
+    method: Sequence[str]
+    settings: Sequence[tuple[str, str | None]]
+    origins: Sequence[Origin]
+    data: Mapping[str, Sequence[FloatArray]]
+    """The numbers that were analysed, by their role."""
+    results: Callable[[], dict[str, Any]]
+    libraries: Sequence[str] = ()
+    """Those that computed the result, beside NumPy and SciPy."""
+
+
+def numbers_of(material: Material, rows: slice = slice(None)) -> Sequence[FloatArray]:
+    if material.plain is None:
+        return [material.objects.values[0]]
+    return material.curves[rows] if material.curves else [material.plain[rows]]
+
+
+def measurements_line(names: Sequence[str], sample: Sample | None = None) -> str | None:
+    if not len(names):
+        return None
+    if sample is not None and sample.axis is not None:
+        extent = f"from {sample.axis[0]:.6g} to {sample.axis[-1]:.6g} {sample.axis_unit or ''}"
+        return f"{counted(len(names), 'point')} {extent}".strip()
+    if sample is not None and not sample.named:
+        return counted(len(names), "unnamed column")
+    return f"{len(names):,}: {listed(names, 60)}"
+
+
+def recipe_settings(recipe: Recipe) -> list[tuple[str, str | None]]:
+    chosen = recipe.to_dict()
+    ready = chosen["kind"] and not chosen["score"]
+    return [
+        ("Transform", None if ready else ", then ".join(chosen["transform"]) or "none"),
+        ("Pairwise score", chosen["score"]),
+        ("Kind of score", chosen["kind"]),
+        ("Input already logged", chosen["logged"]),
+    ]
+
+
+def axes_plot(result: Any) -> Plot:
+    return Plot(
+        partial(plots.principal_axes, result),
+        "The objects on their principal axes",
+        "Objects that lie close together are alike in the two directions along which the objects vary most. "
+        "They may still differ in others.",
+    )
+
+
+def matrix_plot(result: Any) -> Plot:
+    some = " An even selection of the objects is shown." * (len(result.material) > MOST_IN_MATRIX)
+    return Plot(
+        partial(plots.score_matrix, result),
+        "Every pair of objects",
+        f"Each square compares two objects. Darker is more alike.{some}",
+    )
+
+
+def curves_plot(result: Any, count: int) -> Plot:
+    some = f" At most {MOST_CURVES} of each group are drawn." * (count > MOST_CURVES)
+    return Plot(
+        partial(plots.curves, result), "The curves overlaid", f"A line for each object.{some}", True, 2.4
+    )

@@ -1,0 +1,21 @@
+"""Plots of results. Each draws on the matplotlib `Axes` given as `ax`, or on a new one, and returns it."""
+
+from atypicality.report.plots.detector import boundary
+from atypicality.report.plots.measurements import curves, differences
+from atypicality.report.plots.objects import principal_axes, run_order, score_matrix
+from atypicality.report.plots.significance import null_distribution, object_pvalues
+from atypicality.report.plots.validation import calibration, roc, tippett
+
+__all__ = [
+    "boundary",
+    "calibration",
+    "curves",
+    "differences",
+    "null_distribution",
+    "object_pvalues",
+    "principal_axes",
+    "roc",
+    "run_order",
+    "score_matrix",
+    "tippett",
+]

@@ -1,0 +1,88 @@
+"""What plots need to know of a result that holds objects."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from atypicality.arrays import BoolArray, IntArray
+from atypicality.comparison.result import Comparison
+from atypicality.comparison.screen import Screening
+from atypicality.errors import InputError
+from atypicality.methods.material import Material, Recipe
+from atypicality.methods.objects import Measurements, Objects
+from atypicality.report.plots.canvas import Group, spread_out
+from atypicality.report.style import GREY, KNOWN, QUESTIONED
+from atypicality.sample.sample import Sample
+
+
+def flag_groups(flagged: BoolArray, start: int = 0) -> list[Group]:
+    return [
+        Group("not flagged", start + np.flatnonzero(~flagged), KNOWN, "o"),
+        Group("flagged", start + np.flatnonzero(flagged), QUESTIONED, "^", named=True),
+    ]
+
+
+def check_detection(result: object) -> None:
+    """By the class's name, so that plotting a comparison does not load the detectors."""
+    if (name := type(result).__name__) != "Detection":
+        raise InputError(f"This plot takes the result of compare, screen or detect; got {name}.")
+
+
+@dataclass(frozen=True)
+class Subject:
+    material: Material
+    groups: list[Group]
+    sample: Sample | None
+    """For the measurements' names, axis and units."""
+    tested: bool = True
+    """Whether `material.objects` is what the result was computed from."""
+
+    @classmethod
+    def of(cls, result: Any) -> Self:
+        if isinstance(result, Comparison):
+            known, questioned = np.split(np.arange(len(result.material)), [result.n_known])
+            groups = [
+                Group("known", known, KNOWN, "o"),
+                Group("questioned", questioned, QUESTIONED, "^", True),
+            ]
+            return cls(result.material, groups, result.known)
+        if isinstance(result, Screening):
+            return cls(result.material, flag_groups(result.flagged), result.sample)
+        check_detection(result)
+        samples = [sample for sample in (result.training, result.new) if sample is not None]
+        start = len(samples[0]) if len(samples) == 2 else 0
+        groups = [Group("training", np.arange(start), GREY, "s"), *flag_groups(result.flagged, start)]
+        return cls(Material.of(samples, Recipe()), groups, result.tested, tested=False)
+
+    @property
+    def names(self) -> Sequence[str]:
+        return self.material.names
+
+    @property
+    def objects(self) -> Objects:
+        if self.tested:
+            return self.material.objects
+        assert self.material.rows is not None
+        return Measurements(self.material.rows[None], self.material.rows.shape[1], None)
+
+    def some(self, most: int) -> IntArray:
+        """About so many objects in their order, shared among the groups so that a small one is kept whole."""
+        parts: list[IntArray] = []
+        groups = sorted((group.members for group in self.groups), key=len)
+        for done, members in enumerate(groups):
+            parts.append(spread_out(members, (most - sum(map(len, parts))) // (len(groups) - done)))
+        return np.sort(np.concatenate(parts))
+
+    @property
+    def has_curves(self) -> bool:
+        """Whether the measurements lie along an axis, stated or shown by their smoothness."""
+        if self.sample is None:
+            return False
+        if self.sample.axis is not None or self.material.curves is not None:
+            return True
+        if self.sample.named or not self.tested:
+            return False
+        objects = self.material.objects
+        return not isinstance(objects, Measurements) or objects.values.shape[2] > objects.count

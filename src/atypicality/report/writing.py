@@ -1,0 +1,98 @@
+"""A result as a page for the case file."""
+
+import shlex
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from atypicality.errors import InputError
+from atypicality.report import page
+from atypicality.report.blocks import Bullets, Code, Facts, Part, Signatures, Table
+from atypicality.report.contents import content_of
+from atypicality.report.contents.content import Content
+from atypicality.report.record import Record, sealed
+from atypicality.storage import PathLike, check_output, writing
+from atypicality.text import reading_section
+
+
+def write(result: object, path: PathLike, details: dict[str, object], command: Sequence[str] = ()) -> Path:
+    check_path(path)
+    content = content_of(result)
+    inputs = [file.path for origin in content.origins for file in origin.files]
+    check_output(path, inputs)
+    given = {name: " ".join(str(value).split()) for name, value in details.items() if value is not None}
+    text = sealed(document(content, Record.of(content, path, given, command)))
+    with writing(path, inputs) as stream:
+        stream.write(text.encode())
+    return Path(path)
+
+
+def check_path(path: PathLike, inputs: Iterable[PathLike] = ()) -> None:
+    """Insisting on the suffix keeps a slip such as `--report known.csv` from replacing any data file."""
+    check_output(path, inputs)
+    if Path(path).suffix.lower() not in (".html", ".htm"):
+        raise InputError(
+            f"{path}: a report is an HTML page, so its name must end in .html. For a PDF, print it from a browser."
+        )
+
+
+def document(content: Content, record: Record, drawn: bool = True) -> str:
+    facts = [(name.capitalize(), value) for name, value in record.details.items()]
+    facts.sort(key=lambda fact: fact[0])
+    case = record.details.get("case")
+    parts = [
+        *content.parts,
+        Part("Method and settings", *content.method, Facts(content.settings)),
+        Part("How the input was read", Bullets(reading_section(content.origins).paragraphs)),
+        _fingerprints(record),
+        _reproduction(record),
+        Part("", Signatures(["Examined by", "Reviewed by"]) if record.details.get("examiner") else None),
+    ]
+    return page.document(
+        content.title,
+        parts,
+        [*facts, ("Date", record.created)],
+        footer=f"{content.title}, case {case}" if case else content.title,
+        record=record.to_dict(),
+        drawn=drawn,
+    )
+
+
+def notebook(result: object) -> str:
+    return page.fragment(content_of(result).brief)
+
+
+def _fingerprints(record: Record) -> Part:
+    files = [[file["path"], file["sha256"]] for file in record.inputs]
+    data = "The numbers as analysed, a row for each object, as little-endian 64-bit floats."
+    return Part(
+        "Fingerprints of the input",
+        Table([["file", "SHA-256"], *files], code=[1]),
+        Table([["data", "SHA-256"], *sorted(record.data.items())], data, code=[1]),
+    )
+
+
+def _reproduction(record: Record) -> Part:
+    versions = sorted(record.software.items(), key=lambda item: item[0].lower())
+    names = ", ".join(f"{name} {version}" for name, version in versions if name != "system")
+    software = Facts([("Software", names), ("System", record.software.get("system"))])
+    if not record.command:
+        return Part(
+            "Reproducing this report",
+            "It was made from Python, with the settings above, so no command reproduces it. To check it, compute "
+            "the result again and call:",
+            Code("atypicality.verify(REPORT, result)"),
+            software,
+        )
+    where = (
+        "the report's folder"
+        if record.folder == "."
+        else f"the folder {record.folder}, as seen from the report"
+    )
+    return Part(
+        "Reproducing this report",
+        f"It was made by this command, run in {where}:",
+        Code(shlex.join(["atypicality", *record.command])),
+        "To rerun it and check that the inputs, the results and this page are unchanged, give this file to:",
+        Code("atypicality verify REPORT"),
+        software,
+    )
