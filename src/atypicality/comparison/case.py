@@ -8,7 +8,7 @@ import numpy as np
 from atypicality.arrays import BoolArray, FloatArray, IntArray
 from atypicality.methods import rotation
 from atypicality.methods.drift import drift_pvalues
-from atypicality.methods.gaussian import gaussian_pvalues
+from atypicality.methods.gaussian import gaussian_pvalues, lenient_pvalues
 from atypicality.methods.method import for_each
 from atypicality.methods.objects import Objects
 from atypicality.methods.relabelling import relabellings
@@ -61,7 +61,11 @@ class Cases:
     def beyond_heavy_tails(self, wanted: BoolArray) -> BoolArray:
         """Skewed or heavy-tailed data reach the Gaussian tail too often, so it must hold with a margin."""
         cautious = self._where("cautious", wanted, lambda objects: rotation.tail(objects, self.n, caution=2))
-        return cautious <= self.alpha / np.clip(self.relabellings, 4, 20)
+        return cautious <= self.alpha / np.clip(self.relabellings, 6, 20)
+
+    def suspect(self, wanted: BoolArray) -> BoolArray:
+        """Whether a lone questioned object would fail if all objects were equally noisy."""
+        return self._where("lenient", wanted, lenient_pvalues) <= self.alpha
 
     def shift_pvalues(self, wanted: BoolArray) -> FloatArray:
         chosen = relabellings(self.n, self.m).chosen[:1]

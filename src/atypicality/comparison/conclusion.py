@@ -10,6 +10,7 @@ from atypicality.comparison.case import Cases
 from atypicality.methods.interval import RANGE
 from atypicality.methods.method import Method, Outcome
 from atypicality.methods.permutation import PERMUTATION
+from atypicality.methods.rotation import ROTATION
 
 
 class Cause(IntEnum):
@@ -56,8 +57,12 @@ def causes(cases: Cases, method: Method, group: Outcome, each: Callable[[BoolArr
         cause = np.where(failed, Cause.RULE if method.is_rule else Cause.POPULATION, Cause.NO_DIFFERENCE)
     else:
         cause = _from_the_case_alone(cases, failed)
-        if method is PERMUTATION and cases.below_floor and group.pvalue is not None:
-            cause[passed & (group.pvalue * cases.relabellings < 1.5)] = Cause.FLOOR
+        if cases.below_floor and group.pvalue is not None:
+            first = passed & (group.pvalue * cases.relabellings < 1.5)
+            if method is PERMUTATION:
+                cause[first] = Cause.FLOOR
+            elif method is ROTATION and cases.m == 1:
+                cause[first & cases.suspect(first)] = Cause.FEW_OBJECTS
     # One object has no range, so range overlap judges only groups.
     if cases.m > 1 and passed.any() and method is not RANGE:
         cause[np.flatnonzero(passed)[stands_out(each(passed), cases.alpha).any(axis=1)]] = Cause.ONE_OBJECT

@@ -30,7 +30,7 @@ from atypicality.text import Section, counted, listed, page, percent, probabilit
 
 MOST_REFITTED = 500
 """Methods other than the default start afresh for each object."""
-_LOOK_PAST = 4
+_LOOK_PAST = 8
 _TAILS_AT_ONCE = 64
 
 
@@ -111,6 +111,11 @@ class Screening:
             Section("Limits", self.notes, bullets=True),
             reading_section(self.origins),
         )
+
+    def _repr_html_(self) -> str:
+        from atypicality.report.writing import notebook
+
+        return notebook(self)
 
     def __repr__(self) -> str:
         return f"Screening({self.finding!r})"
@@ -195,9 +200,8 @@ def _peeled(objects: Objects, alpha: float) -> FloatArray:
         found: IntArray = np.flatnonzero(tails * len(kept) <= alpha)
         if ranked[0] * len(kept) < 1.5:
             pvalues[kept[0]] = min(ranked[0], tails[0])
-        if not len(found):
-            found, tails = _hidden(objects, kept, alpha)
-        pvalues[kept[found]] = tails[found]
+        found, tails = (found, tails[found]) if len(found) else _hidden(objects, kept, alpha)
+        pvalues[kept[found]] = tails
         kept = np.delete(kept, found)
         if not len(found) or len(kept) <= max(size // 2, 2):
             return pvalues
@@ -205,15 +209,15 @@ def _peeled(objects: Objects, alpha: float) -> FloatArray:
 
 def _hidden(objects: Objects, kept: IntArray, alpha: float) -> tuple[IntArray, FloatArray]:
     """The most remote few, if each is far from all the rest although they vouch for one another."""
+    # Plain distance finds them: the test's own weighting plays down a direction that they share.
+    order = np.argsort(-objects.take(kept[None]).remoteness[0], kind="stable")
     for count in range(2, min(_LOOK_PAST, len(kept) // 4) + 1):
-        rest, last = kept[count:], np.array([[len(kept) - count]])
-        lone = (objects.take(np.append(rest, suspect)[None]) for suspect in kept[count - 1 :: -1])
-        tails = []
-        for case in lone:
-            tails.append(gaussian_pvalues(case, last)[0, 0])
-            # The rest were picked for being alike, so the bar is far higher.
-            if tails[-1] * len(kept) > alpha / 20**count:
+        rest, last, tails = kept[order[count:]], np.array([[len(kept) - count]]), []
+        for suspect in order[count - 1 :: -1]:
+            tails.append(gaussian_pvalues(objects.take(np.append(rest, kept[suspect])[None]), last)[0, 0])
+            # The rest were picked for being alike, so the bar is higher.
+            if tails[-1] * len(kept) > alpha / 20:
                 break
         else:
-            return np.arange(count), np.array(tails[::-1])
+            return order[count - 1 :: -1], np.array(tails)
     return np.arange(0), np.ones(0)

@@ -8,7 +8,7 @@ from scipy import fft
 
 from atypicality.arrays import FloatArray
 from atypicality.methods.gaussian import rotation_tail, single_measurement
-from atypicality.methods.objects import TINY, Measurements, Objects, spectrum_of
+from atypicality.methods.objects import TINY, Measurements, Objects, Scores, spectrum_of
 
 GAP = 6
 """The steps of the walk between the last known object and the first questioned one."""
@@ -43,7 +43,7 @@ def _walks(n: int, m: int) -> Walks:
 
 def jump_allowance(size: int) -> float:
     """Instruments also jump, and a few objects may all fall in a quiet spell: believe less of their step."""
-    return min(2.2, 1 + (4.7 / (size - 2)) ** 3)
+    return min(2.2, 1 + (4.7 / (size - 2)) ** 2.5)
 
 
 def _posterior(within: FloatArray, walks: Walks) -> FloatArray:
@@ -74,6 +74,9 @@ def trend_pvalue(objects: Objects) -> float:
 def drift_pvalues(objects: Objects, n: int) -> FloatArray:
     """For each case, the chance that drift and noise together give so large a step between the groups."""
     size, walks = len(objects), _walks(n, len(objects) - n)
+    if size == 3 and isinstance(objects, Scores) and objects.kind != "distance":
+        # With no self-score, the one score within the groups says nothing of how large a step is.
+        return np.ones(len(objects.values))
     measured = objects if isinstance(objects, Measurements) else None
     values = objects.points if measured is None else measured.columns
     width = objects.points.shape[2]

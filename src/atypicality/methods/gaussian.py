@@ -40,18 +40,34 @@ def remoteness_pvalues(remoteness: FloatArray, lone: IntArray) -> FloatArray:
     return special.stdtr(size - 2, -excess / np.sqrt(within))
 
 
+def _uneven_noise_pvalues(objects: Objects, lone: IntArray) -> FloatArray:
+    """In many dimensions the rotation tail expects all objects to be equally noisy, and real ones are not.
+
+    So a lone object must also stand out against how much the others' remoteness varies.
+    """
+    pvalues = remoteness_pvalues(objects.remoteness, lone)
+    if objects.weighted is objects.spectrum:
+        return pvalues
+    coordinates, eigenvalues = objects.weighted
+    weighted = remoteness_pvalues(np.einsum("cij,cij->ci", coordinates, coordinates), lone)
+    several_axes = eigenvalues.sum(axis=1) > (1 + 1e-9) * eigenvalues.max(axis=1)
+    return np.minimum(pvalues, weighted) * several_axes[:, None]
+
+
+def lenient_pvalues(objects: Objects) -> FloatArray:
+    """For the last object alone: the smallest p-value that one of the Gaussian models would give."""
+    last = np.array([[len(objects) - 1]])
+    pvalues = shift_pvalues(objects.weighted, last)
+    if objects.weighted is objects.spectrum:
+        pvalues = np.minimum(pvalues, remoteness_pvalues(objects.remoteness, last[0]))
+    return np.maximum(pvalues, objects.rounding_pvalue(last))[:, 0]
+
+
 def gaussian_pvalues(objects: Objects, chosen: IntArray, caution: float = 1) -> FloatArray:
     """A shift of the whole profile or of one measurement, for each case and each line of `chosen`."""
     pvalues = shift_pvalues(objects.weighted, chosen)
     if chosen.shape[1] == 1:
-        # In many dimensions the rotation tail expects all objects to be equally noisy. Real ones are not,
-        # so a lone object must also stand out against how much the others' remoteness varies.
-        eigenvalues = objects.spectrum.eigenvalues
-        several_axes = eigenvalues.sum(axis=1) > (1 + 1e-9) * eigenvalues.max(axis=1)
-        guard = remoteness_pvalues(objects.remoteness, chosen[:, 0])
-        pvalues = np.maximum(
-            pvalues, guard * (several_axes[:, None] | (objects.weighted is objects.spectrum))
-        )
+        pvalues = np.maximum(pvalues, _uneven_noise_pvalues(objects, chosen[:, 0]))
     pvalues = np.maximum(pvalues, objects.rounding_pvalue(chosen))
     if isinstance(objects, Measurements):
         pvalues = np.minimum(pvalues, single_measurement(objects).pvalues(chosen, caution))

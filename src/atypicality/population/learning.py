@@ -19,7 +19,8 @@ from atypicality.population.statistics import Family, case_alone, families, in_b
 FEWEST_SOURCES = 8
 CASES = 2000
 FOLDS = 4
-SHARES_ALONE = (0.0, 0.25, 0.5, 0.75, 1.0)
+SHARES_ALONE = (0.25, 0.0, 0.5, 0.75, 1.0)
+"""How much the case's own test may count, the usual share first."""
 _JUDGED_UP_TO = 0.12
 
 
@@ -75,7 +76,7 @@ def calibrate(objects: Objects, all_groups: Sequence[IntArray], design: Design) 
             lambda lines: case_alone(objects.take(lines), cut.n), index, objects.cells(cut.size)
         )
     pooled = np.vstack([fold.pooled for fold in held_out])
-    column, blend = _best(pooled, alone, is_same)
+    column, blend = _best(pooled, alone, is_same, len(groups))
     statistics = blend(pooled[:, column], alone)
 
     family, member = divmod(column, len(held_out[0].families[0].own_weights))
@@ -104,21 +105,29 @@ def calibrate(objects: Objects, all_groups: Sequence[IntArray], design: Design) 
     )
 
 
-def _best(pooled: FloatArray, alone: FloatArray | None, is_same: BoolArray) -> tuple[int, Blend]:
-    """The column of `pooled`, and its mix with `alone`, that lets the fewest other sources through."""
+def _best(
+    pooled: FloatArray, alone: FloatArray | None, is_same: BoolArray, sources: int
+) -> tuple[int, Blend]:
+    """The column of `pooled`, and its mix with `alone`, that lets the fewest other sources through.
 
-    def inclusions(statistics: FloatArray) -> float:
+    With a few dozen sources the apparent best is mostly luck, so the first column and mix stay unless
+    another beats them by a margin that shrinks as sources are added.
+    """
+    null_alone = Null(np.zeros(2) if alone is None else np.sort(alone[is_same]))
+
+    def blend(column: int, share: float) -> Blend:
+        return Blend(Null(np.sort(pooled[is_same, column])), null_alone, share)
+
+    def inclusions(column: int, share: float) -> float:
         """False inclusions averaged over false-exclusion rates up to 12%; the tail orders those with none."""
+        statistics = blend(column, share)(pooled[:, column], alone)
         shares = np.exp(-Null(np.sort(statistics[is_same])).surprise(statistics[~is_same]))
         return float(np.minimum(shares, _JUDGED_UP_TO).mean())
 
-    null_alone = Null(np.zeros(2) if alone is None else np.sort(alone[is_same]))
-    candidates = [
-        (column, Blend(Null(np.sort(pooled[is_same, column])), null_alone, share))
-        for column in range(pooled.shape[1])
-        for share in (SHARES_ALONE if alone is not None else SHARES_ALONE[:1])
-    ]
-    return min(candidates, key=lambda pair: inclusions(pair[1](pooled[:, pair[0]], alone)))
+    shares, margin = SHARES_ALONE if alone is not None else (0.0,), sources**-0.5
+    column = min(range(pooled.shape[1]), key=lambda c: inclusions(c, shares[0]) * (1 + 3 * margin * (c > 0)))
+    share = min(shares, key=lambda s: inclusions(column, s) * (1 + 0.2 * margin * (s != shares[0])))
+    return column, blend(column, share)
 
 
 def _raw_ratios(objects: Measurements, fold: _Fold, family: int, cut: Design) -> FloatArray:

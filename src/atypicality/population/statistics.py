@@ -10,8 +10,8 @@ from atypicality.methods import rotation
 from atypicality.methods.objects import Measurements, Objects, Scores
 from atypicality.population.covariance import Metric, blended_distances, residuals, shifts, source_means
 
-RIDGES = (0.002, 0.03, 0.5)
-OWN_WEIGHTS = (0.0, 0.5, 3.0)
+RIDGES = (0.02, 0.001, 0.5)
+OWN_WEIGHTS = (3.0, 0.5, 0.0)
 """The weight of the case's own scatter, against 1 for the population's."""
 _CELLS_AT_ONCE = 2**20
 
@@ -78,10 +78,10 @@ class Family:
 def families(
     objects: Objects, groups: Sequence[IntArray], same: IntArray, n: int, blending: bool
 ) -> Iterator[Family]:
-    """Every candidate, learnt from the sources `groups` and their same-source cases `same`."""
+    """Every candidate, the usual one first, learnt from the sources `groups` and their same-source cases `same`."""
     blending = blending and same.shape[1] > 2
     if isinstance(objects, Scores):
-        yield Family(None, np.array([0, 0.5, 1] if blending else [0.0]))
+        yield Family(None, np.array([0.5, 0, 1] if blending else [0.0]))
         return
     assert isinstance(objects, Measurements)
     rows, cells = objects.rows[0], objects.cells(same.shape[1])
@@ -90,7 +90,7 @@ def families(
     few = rows[same[:: max(1, len(same) * cells // _CELLS_AT_ONCE, len(same) // 100)]]
     for ridge in RIDGES:
         whitening = replace(base, ridge=ridge)
-        for metric in (whitening, whitening.emphasising(means)):
+        for metric in (whitening.emphasising(means), whitening):
             points = metric(few)
             usual = np.sum(residuals(points, n) ** 2) / len(few) / rows.shape[1] + 1e-100
             yield Family(metric, np.array(OWN_WEIGHTS) / usual if blending else np.zeros(1))

@@ -1,7 +1,8 @@
 """Measuring every method's error rates on a laboratory's own sources."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -14,16 +15,13 @@ from atypicality.methods.method import Method
 from atypicality.methods.relabelling import relabellings
 from atypicality.methods.table import METHODS, configured
 from atypicality.population.background import Background
-from atypicality.population.overlap import sources_with_scores
 from atypicality.population.population import Population
 from atypicality.population.splits import ORDERS, Design
 from atypicality.progress import track
-from atypicality.sample.matching import match
-from atypicality.sample.origin import Origin
 from atypicality.sample.sample import Sample
-from atypicality.text import counted
+from atypicality.validation.inputs import Inputs
 from atypicality.validation.result import Validation
-from atypicality.validation.schedule import Round, Supply, cross_validation
+from atypicality.validation.schedule import Round, cross_validation
 from atypicality.validation.trials import Trials, answer
 
 CASES = 2000
@@ -31,17 +29,6 @@ MOST_CASES = 1_000_000
 MOST_PAIRED_SOURCES = 500
 _CELLS_AT_ONCE = 2**20
 _CASES_AT_ONCE = 500
-
-
-class _Inputs(NamedTuple):
-    own: Background
-    material: Material
-    supply: Supply
-    sources: list[str]
-    outside: Background | None
-    measurements: Sequence[str]
-    origins: tuple[Origin, ...]
-    notes: list[str]
 
 
 def validate(
@@ -88,117 +75,67 @@ def validate(
     wanted = [method] if isinstance(method, str) else list(method)
     for name in wanted:
         check_choice("method", name, ["all", "population", *METHODS])
-    recipe = Recipe.of(transform, score, kind if callable(score) else None, logged)
-    inputs = _inputs(
-        population, background, against, recipe if score or not kind else Recipe(recipe.transform, kind=kind)
-    )
+    ready = isinstance(population, Population) and not isinstance(population.data, Sample)
+    recipe = replace(Recipe.of(transform, score, None if ready else kind, logged), kind=kind)
+    inputs = Inputs.of(population, against, background, recipe)
     designs = [Design(n_known, n_questioned, order) for order in ORDERS]
-    inputs.supply.check(designs[0], population.data.origin.name)
-    methods = _methods(inputs, wanted, rule, n_known)
-    rounds = _rounds(inputs, designs[0], seed, learning=bool({"all", "population"} & set(wanted)))
+    inputs.supply.check(designs[0], inputs.origins[0].name)
+    methods, method_notes = _methods(inputs.material, wanted, rule, n_known)
+    rounds, round_notes = _rounds(
+        inputs, designs[0], seed, learning=bool({"all", "population"} & set(wanted))
+    )
+    notes = (*inputs.notes, *method_notes, *round_notes)
     if not methods and rounds[0].background is None:
-        raise InputError(
-            f"No method can be validated on {n_known} against {n_questioned}. {' '.join(inputs.notes)}"
-        )
+        raise InputError(f"No method can be validated on {n_known} against {n_questioned}. {' '.join(notes)}")
     if cases is None and (against is None or len(inputs.sources) > MOST_PAIRED_SOURCES):
         cases = CASES
-    trials = _run(inputs, rounds, designs, methods, alpha, cases and -(-cases // len(rounds)), seed, engine)
-    inputs.notes.append(
-        "These rates hold for sources and measurements like these, and for this design alone."
-    )
-    notes, used = tuple(inputs.notes), inputs.material.recipe
     return Validation(
-        n_known, n_questioned, alpha, trials, inputs.sources, inputs.measurements, used, inputs.origins, notes
+        n_known,
+        n_questioned,
+        alpha,
+        _run(inputs, rounds, designs, methods, alpha, cases and -(-cases // len(rounds)), seed, engine),
+        inputs.sources,
+        inputs.measurements,
+        inputs.material.recipe,
+        inputs.origins,
+        (*notes, "These rates hold for sources and measurements like these, and for this design alone."),
     )
 
 
-def _inputs(
-    population: Population, background: Population | None, against: Population | None, recipe: Recipe
-) -> _Inputs:
-    given = [part for part in (population, against, background) if part is not None]
-    if not all(isinstance(part, Population) for part in given):
-        raise InputError("validate takes a Population: build one with Population(rows, source).")
-    samples = [part.data for part in given if isinstance(part.data, Sample)]
-    if len(samples) not in (0, len(given)) or (against is not None and not samples):
-        raise InputError(
-            "Give every population as measurements, or (with no second file to compare against) as scores."
-        )
-    matched: Sequence[Sample | None] = match(*samples) if samples else [None] * len(given)
-    if samples and recipe.kind and not recipe.score:
-        raise InputError("kind describes a score matrix or your own score function; here there is neither.")
-    prepared = [part.prepared(recipe, sample) for part, sample in zip(given, matched, strict=True)]
-    own, notes, outside = prepared[0][0], [], None
-    material, supply, sources = own.material, Supply(own.groups, own.groups), list(own.sources)
-    if against is not None:
-        second, nothing = prepared[1][0], np.arange(0)
-        sources = list(dict.fromkeys([*own.sources, *second.sources]))
-        known = dict(zip(own.sources, own.groups, strict=True))
-        questioned = {
-            s: group + len(material) for s, group in zip(second.sources, second.groups, strict=True)
-        }
-        supply = Supply(*([side.get(source, nothing) for source in sources] for side in (known, questioned)))
-        material = material.followed_by(second.material)
-        if prepared[0][1] and matched[1] is not None and prepared[0][1].sources_of([matched[1]]):
-            raise InputError(
-                f"{matched[1].origin.name} repeats rows of the first file. The two must be measured apart."
-            )
-        notes.append("Equal labels in the two files were taken as one source.")
-    if background is not None:
-        outside, index = prepared[-1]
-        if index is not None:
-            shared = index.sources_of([sample for sample in matched[:-1] if sample is not None])
-        else:
-            scores = material.objects.scores()[0]
-            blocks = (scores[np.ix_(group, group)] for group in own.groups if len(group) > 1)
-            shared = set().union(*(sources_with_scores(outside, block, len(block)) for block in blocks))
-        if shared:
-            notes.append(
-                f"Left out of the background for holding objects being judged: {counted(len(shared), 'source')}."
-            )
-        outside = outside.without(shared)
-    origins = tuple(
-        part.data.origin if s is None else s.origin for part, s in zip(given, matched, strict=True)
-    )
-    return _Inputs(
-        own, material, supply, sources, outside, matched[0].measurements if matched[0] else (), origins, notes
-    )
-
-
-def _methods(inputs: _Inputs, wanted: Sequence[str], rule: IntervalRule | None, n: int) -> list[Method]:
+def _methods(
+    material: Material, wanted: Sequence[str], rule: IntervalRule | None, n: int
+) -> tuple[list[Method], list[str]]:
     asked = [method for name, method in configured(rule).items() if name in wanted or "all" in wanted]
-    usable = [method for method in asked if inputs.material.suits(method) and n >= method.minimum_known]
+    usable, notes = [method for method in asked if material.suits(method) and n >= method.minimum_known], []
     if skipped := [method.name for method in asked if method not in usable]:
-        inputs.notes.append(
-            f"Not tried, for needing more known objects or the measurements themselves: {', '.join(skipped)}."
+        notes.append(
+            f"Not tried, for needing more knowns or the measurements themselves: {', '.join(skipped)}."
         )
     if any(method.calibrated for method in usable):
-        inputs.notes.append(
+        notes.append(
             "The conclusions of obrien follow its calibrated form; its p ≤ α is that of its own value."
         )
-    return usable
+    return usable, notes
 
 
-def _rounds(inputs: _Inputs, design: Design, seed: int, learning: bool) -> list[Round]:
+def _rounds(inputs: Inputs, design: Design, seed: int, learning: bool) -> tuple[list[Round], list[str]]:
     everything = np.arange(len(inputs.sources))
     if not learning:
-        return [Round(everything, None)]
+        return [Round(everything, None)], []
     if inputs.outside is None:
         rounds, problem = cross_validation(inputs.own, inputs.supply, design, seed)
-    else:
-        problem = inputs.outside.too_small(design)
-        rounds = [Round(everything, None if problem else inputs.outside)]
-    if problem:
-        inputs.notes.append(f"The population is too small to calibrate: {problem}.")
-    elif inputs.outside is None:
-        inputs.notes.append(
+        notes = [
             "Each quarter of the sources was judged on a calibration from the other three, so two-source cases "
             "pair sources of one quarter."
-        )
-    return rounds
+        ]
+    else:
+        problem = inputs.outside.too_small(design)
+        rounds, notes = [Round(everything, None if problem else inputs.outside)], []
+    return rounds, [f"The population is too small to calibrate: {problem}."] if problem else notes
 
 
 def _run(
-    inputs: _Inputs,
+    inputs: Inputs,
     rounds: Sequence[Round],
     designs: Sequence[Design],
     methods: Sequence[Method],

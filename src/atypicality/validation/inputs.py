@@ -1,0 +1,91 @@
+"""The sources to judge, and those to learn from, kept apart."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from atypicality.errors import InputError
+from atypicality.methods.material import Material, Recipe
+from atypicality.population.background import Background
+from atypicality.population.overlap import RowIndex, sources_with_scores
+from atypicality.population.population import Population
+from atypicality.sample.matching import match
+from atypicality.sample.origin import Origin
+from atypicality.sample.sample import Sample
+from atypicality.text import counted, listed
+from atypicality.validation.schedule import Supply
+
+
+@dataclass(frozen=True)
+class Inputs:
+    own: Background
+    material: Material
+    """Every object that a case may use."""
+    supply: Supply
+    sources: Sequence[str]
+    measurements: Sequence[str]
+    origins: tuple[Origin, ...]
+    outside: Background | None = None
+    notes: tuple[str, ...] = ()
+
+    @classmethod
+    def of(
+        cls, population: Population, against: Population | None, background: Population | None, recipe: Recipe
+    ) -> Self:
+        given = [part for part in (population, against, background) if part is not None]
+        if not all(isinstance(part, Population) for part in given):
+            raise InputError("validate takes a Population: build one with Population(rows, source).")
+        samples = [part.data for part in given if isinstance(part.data, Sample)]
+        if len(samples) not in (0, len(given)):
+            raise InputError("Give every population in one form: all measurements, or all scores.")
+        if against is not None and not samples:
+            raise InputError(
+                "Two score matrices hold no scores against each other. Give one matrix of all objects."
+            )
+        matched = match(*samples) if samples else ()
+        prepared = [part.prepared(recipe, *matched[i : i + 1]) for i, part in enumerate(given)]
+        own, origins = prepared[0][0], tuple(data.origin for data in matched or [part.data for part in given])
+        names = matched[0].measurements if matched else ()
+        inputs = cls(own, own.material, Supply(own.groups, own.groups), own.sources, names, origins)
+        if against is not None:
+            inputs = inputs._against(*prepared[1], matched[0])
+        return inputs if background is None else inputs._learning_from(*prepared[-1], matched[:-1])
+
+    def _against(self, second: Background, index: RowIndex | None, first: Sample) -> Self:
+        assert index is not None
+        notes, repeated = (
+            ["Equal labels in the two files were taken as one source."],
+            index.sources_of([first]),
+        )
+        if len(repeated) == len(second.sources):
+            raise InputError(
+                f"{self.origins[1].name} repeats the first file's rows. The two must be measured apart."
+            )
+        if repeated:
+            names = listed(second.sources[source] for source in sorted(repeated))
+            notes.append(
+                f"Left out of {self.origins[1].name} for repeating rows of the first file: source {names}."
+            )
+        second = second.without(repeated)
+        sources = list(dict.fromkeys([*self.sources, *second.sources]))
+        known = dict(zip(self.sources, self.own.groups, strict=True))
+        questioned = {s: g + len(self.material) for s, g in zip(second.sources, second.groups, strict=True)}
+        supply = Supply(
+            *([side.get(source, np.arange(0)) for source in sources] for side in (known, questioned))
+        )
+        material = self.material.followed_by(second.material)
+        return replace(self, material=material, supply=supply, sources=sources, notes=tuple(notes))
+
+    def _learning_from(self, outside: Background, index: RowIndex | None, judged: Sequence[Sample]) -> Self:
+        if index is not None:
+            shared = index.sources_of(judged)
+        else:
+            scores = self.material.objects.scores()[0]
+            blocks = (scores[np.ix_(group, group)] for group in self.own.groups if len(group) > 1)
+            shared = set().union(*(sources_with_scores(outside, block, len(block)) for block in blocks))
+        note = (
+            f"Left out of the background for holding objects being judged: {counted(len(shared), 'source')}."
+        )
+        return replace(self, outside=outside.without(shared), notes=self.notes + (note,) * bool(shared))
