@@ -8,8 +8,9 @@ from cyclopts import Parameter
 
 from atypicality.cli.output import Json, show
 from atypicality.cli.reading import Reading
+from atypicality.cli.reporting import Reporting
 from atypicality.errors import InputError
-from atypicality.text import printable
+from atypicality.text import page
 
 
 def detect(
@@ -25,6 +26,7 @@ def detect(
     save: Path | None = None,
     json: Json = False,
     reading: Reading | None = None,
+    reporting: Reporting | None = None,
 ) -> None:
     """Flag new objects that are unlike the training objects.
 
@@ -56,7 +58,7 @@ def detect(
         raise InputError("--alpha and --fdr are two rules for flagging. Give one.")
     if output and save and output.resolve() == save.resolve():
         raise InputError("--output and --save name the same file. Give each its own.")
-    reading = reading or Reading()
+    reading, reporting = reading or Reading(), (reporting or Reporting()).checked()
     known = detectors.load(training) if is_stored(training) else reading.sample(training)
     tested, examples = (None if path is None else reading.sample(path) for path in (new, abnormal))
     reading.finish()
@@ -71,11 +73,12 @@ def detect(
 
     if save:
         result.detector.save(save, inputs)
+    reporting.write(result)
     piped = not (json or output or sys.stdout.isatty())
     if output or piped:
         columns = result.columns()
         write_table(output, list(columns), list(columns.values()), inputs)
     if piped:
-        print(result.summary, *map(printable, result.notes), sep="\n", file=sys.stderr)
+        print(page(*result.sections(most=0)), file=sys.stderr)
     else:
         show(result, json)

@@ -16,10 +16,11 @@ from atypicality.detectors.model import FEW, Learner, Model
 from atypicality.detectors.scaling import Scaling, stretch
 from atypicality.detectors.training import counted_rows, mixed
 from atypicality.errors import InputError, check_probability
-from atypicality.sample.names import numbered
+from atypicality.sample.lazy import numbered
+from atypicality.sample.origin import Origin
 from atypicality.sample.sample import Sample
 from atypicality.storage import PathLike
-from atypicality.svm.checks import check_fitted, check_positive, checked_rows, finite_rows
+from atypicality.svm.checks import check_fitted, checked_rows, finite_rows
 from atypicality.svm.threads import one_blas_thread
 from atypicality.text import counted
 
@@ -42,6 +43,8 @@ class Detector(OutlierMixin, BaseEstimator):
     """The training rows that counted, in the order that the model saw them."""
     _places: IntArray | slice
     _columns: Columns | None = None
+    _origin: Origin | None = None
+    """The file that a saved detector was read from."""
     _self_score: float | None = None
 
     def _learner(self, rows: FloatArray, abnormal: FloatArray | None) -> Learner:
@@ -134,7 +137,7 @@ class Detector(OutlierMixin, BaseEstimator):
         )
 
     def _fit(self, rows: FloatArray, abnormal: FloatArray | None = None) -> Self:
-        self._calibration, self._kept, self._places = None, None, slice(None)
+        self._calibration, self._kept, self._origin, self._places = None, None, None, slice(None)
         if abnormal is not None and not self._learns_from_abnormal:
             warnings.warn(
                 "abnormal only helps to choose a Gaussian width; here none is chosen.", stacklevel=3
@@ -218,7 +221,7 @@ class Detector(OutlierMixin, BaseEstimator):
 
     def _part(self, rows: FloatArray, chosen: IntArray, training: IntArray) -> FloatArray:
         """The chosen rows, as a model of the rows `training` takes them. Scores end with the self-score."""
-        return rows[np.ix_(chosen, np.append(training, -1))] if self._pairwise else rows[chosen]
+        return rows[np.ix_(chosen, np.append(training, -1))] if self._pairwise else rows.take(chosen, axis=0)
 
     @property
     def _scales(self) -> bool:
@@ -248,7 +251,6 @@ class Detector(OutlierMixin, BaseEstimator):
         return self._calibration
 
     def _level(self) -> float:
-        check_positive("alpha", self.alpha)
         assert self.alpha is not None
         check_probability("alpha", self.alpha)
         return self.alpha

@@ -13,7 +13,8 @@ from atypicality.arrays import FloatArray
 from atypicality.detectors.base import Detector
 from atypicality.detectors.model import POSITIVE, Learner, Model
 from atypicality.detectors.training import mixed
-from atypicality.svm.checks import check_count, check_fitted
+from atypicality.errors import check_count
+from atypicality.svm.checks import check_fitted
 
 _DEFAULT_CLUSTERS, _ROWS_A_CLUSTER = 8, 10
 _ENOUGH_A_CLUSTER = 128

@@ -15,10 +15,11 @@ from atypicality.detectors.discovery import qvalues
 from atypicality.detectors.saving import parameters, short_name
 from atypicality.errors import InputError, check_choice, check_probability
 from atypicality.sample.intake import as_sample
+from atypicality.sample.lazy import pick
 from atypicality.sample.matching import match
-from atypicality.sample.origin import InputFile
+from atypicality.sample.origin import Origin
 from atypicality.sample.sample import Sample
-from atypicality.text import counted, percent, printable, probability, table
+from atypicality.text import Section, counted, listed, page, percent, probability, reading_section
 
 MOST_IN_JSON = 200_000
 _LISTED = 40
@@ -59,18 +60,23 @@ class Detection:
         return len(self.detector._kept)
 
     @property
-    def _samples(self) -> list[Sample]:
-        return [sample for sample in (self.training, self.new, self.abnormal) if sample is not None]
-
-    @property
-    def files(self) -> tuple[InputFile, ...]:
-        return tuple(file for sample in self._samples for file in sample.origin.files)
+    def origins(self) -> tuple[Origin, ...]:
+        """Everything that was read, a saved detector included."""
+        samples = (sample.origin for sample in (self.training, self.new, self.abnormal) if sample is not None)
+        return (*filter(None, [self.detector._origin]), *samples)
 
     @property
     def notes(self) -> tuple[str, ...]:
-        notes = [f"{sample.origin.name}: {note}" for sample in self._samples for note in sample.origin.notes]
+        notes = []
         if self.training is not None and (copies := len(self.training) - self.n_training):
             notes.append(f"Exact copies count once: {counted(copies, 'training row')} set aside.")
+        if self.training is not None and self.new is not None:
+            wild = np.flatnonzero(self.detector.training_pvalues() <= 0.01 / self.n_training)
+            if len(wild):
+                notes.append(
+                    f"Far from the other training objects: {listed(pick(self.training.names, wild))}. Such objects "
+                    "make a detector less sensitive; leave out any that is not genuine."
+                )
         floor = 1 / (self.n_training + (self.new is not None))
         if (self.pvalues[self.flagged] < floor * (1 - 1e-9)).any() and (floor > self.alpha or self.fdr):
             notes.append(
@@ -104,7 +110,7 @@ class Detection:
             "n_tested": count,
             "n_flagged": int(self.flagged.sum()),
             "measurements": list(self.tested.measurements),
-            "files": [vars(file) for file in self.files],
+            "inputs": [origin.to_dict() for origin in self.origins],
             "notes": list(self.notes),
             "objects": [self._entry(row) for row in range(count)] if count <= MOST_IN_JSON else None,
         }
@@ -121,35 +127,52 @@ class Detection:
         }
 
     @property
-    def summary(self) -> str:
-        count = len(self.tested)
+    def headline(self) -> str:
         against = "the others" if self.new is None else counted(self.n_training, "training object")
-        found = f"{self.flagged.sum():,} of {counted(count, 'object')} flagged as unlike {against}"
-        if self.fdr is not None:
-            meaning = f"On average at most {percent(self.fdr)} of such flags are false alarms."
-        else:
-            meaning = (
-                f"A genuine object is flagged (p ≤ {self.alpha:g}) up to {percent(self.alpha)} of the time: "
-                f"{self.alpha * count:,.{int(self.alpha * count < 10)}f} of {count:,} by chance alone."
-            )
-        return f"{found}, by {type(self.detector).__name__}.\n{meaning}"
+        return f"{self.flagged.sum():,} of {counted(len(self.tested), 'object')} flagged as unlike {against}"
 
-    def __str__(self) -> str:
-        rows = np.arange(len(self.tested))
-        if len(rows) > _LISTED:
-            rows = np.lexsort((self.scores, self.pvalues))[: min(self.flagged.sum(), _LISTED)]
-        cells = [["object", "score", "p-value", ""]]
+    @property
+    def meaning(self) -> str:
+        start = f"The detector is {type(self.detector).__name__}."
+        if self.fdr is not None:
+            return f"{start} On average at most {percent(self.fdr)} of its flags are false alarms."
+        expected = self.alpha * len(self.tested)
+        return (
+            f"{start} It flags a genuine object (p ≤ {self.alpha:g}) up to {percent(self.alpha)} of the time, "
+            f"so up to about {expected:,.{int(expected < 10)}f} flags are expected by chance alone."
+        )
+
+    def objects_section(self, most: int = _LISTED) -> Section:
+        """Every object if there are at most `most`; otherwise up to that many of the flagged ones."""
+        title, rows = "Objects", np.arange(len(self.tested))
+        if len(rows) > most:
+            rows = np.lexsort((self.scores, self.pvalues))[: min(self.flagged.sum(), most)]
+            title = f"The {counted(len(rows), 'least typical object')}"
+        cells = [["object", "score", "p-value", ""]] if len(rows) else []
         for row in rows:
             blame = "" if self.worst_features is None else f" ({self.worst_features[row]})"
             flag = f"flagged{blame}" if self.flagged[row] else ""
             cells.append(
                 [self.tested.names[row], f"{self.scores[row]:.4g}", probability(self.pvalues[row]), flag]
             )
-        lines = [self.summary]
-        if len(rows):
-            heading = [f"The {len(rows)} least typical:"] if len(rows) < len(self.tested) else []
-            lines += ["", *heading, *table(cells)]
-        return "\n".join([*lines, *[""] * bool(self.notes), *map(printable, self.notes)])
+        return Section(title, rows=cells)
+
+    def sections(self, most: int = _LISTED) -> list[Section]:
+        notes = Section("Notes", self.notes, bullets=True)
+        return [
+            Section(self.headline, [self.meaning]),
+            self.objects_section(most),
+            notes,
+            reading_section(self.origins),
+        ]
+
+    def __str__(self) -> str:
+        return page(*self.sections())
+
+    def _repr_html_(self) -> str:
+        from atypicality.report.writing import notebook
+
+        return notebook(self)
 
     def __repr__(self) -> str:
         return str(self)

@@ -9,7 +9,7 @@ from atypicality.arrays import FloatArray, IntArray
 from atypicality.detectors.base import Detector
 from atypicality.detectors.model import POSITIVE, Learner, Model
 from atypicality.detectors.neighbours import nearest
-from atypicality.svm.checks import check_count
+from atypicality.errors import check_count
 from atypicality.svm.compiled import compiled
 
 _TEXTBOOK_FACTOR = 1.5

@@ -1,106 +1,147 @@
 """Exact nearest neighbours: a tree in few dimensions, matrix products in many."""
 
+from typing import NamedTuple
+
 import numpy as np
 from scipy.spatial import KDTree
 
 from atypicality.arrays import FloatArray, IntArray
 from atypicality.svm.compiled import compiled
-from atypicality.svm.threads import over_rows
+from atypicality.svm.threads import over_rows, symmetric_matrix
 
-_ROWS, _COLUMNS, _RUN = 128, 512, 32
-_TREE_DIMENSIONS, _TREE_ROWS = 4, 3000
+_WIDE = 64
+_HELD_ROWS = 6000
 _TIE = 1 - 1e-10
-"""Distances this close are equal, and the earlier row wins, so that rounding does not choose the neighbours."""
+"""Distances this close are equal and the earlier row wins, so that rounding does not choose neighbours."""
 
 
-def nearest(queries: FloatArray, rows: FloatArray, count: int) -> tuple[FloatArray, IntArray]:
-    """Each query's `count` nearest rows, nearest first: their distances and their numbers."""
-    distances, numbers = np.full((len(queries), count), np.inf), np.zeros((len(queries), count), np.intp)
-    if rows.shape[1] <= _TREE_DIMENSIONS and min(len(rows), 10 * len(queries)) >= _TREE_ROWS:
-        tree = KDTree(rows)
+class Neighbours(NamedTuple):
+    """A row for each query, nearest first."""
 
-        def look_up(part: slice) -> None:
-            distances[part], numbers[part] = tree.query(queries[part], range(1, count + 1))
+    distances: FloatArray
+    numbers: IntArray
 
-        over_rows(look_up, len(queries), 500 * count)
-        return distances, numbers
-    origin = rows.mean(axis=0)
-    unit = float(np.abs(rows[:: len(rows) // 64 + 1] - origin).max()) or 1.0
-    rough, norms = _rough(rows, origin, unit)
+
+def nearest(queries: FloatArray, rows: FloatArray, count: int) -> Neighbours:
+    found = Neighbours(np.full((len(queries), count), np.inf), np.zeros((len(queries), count), np.intp))
+    by_tree = rows.shape[1] < 12 and len(rows) >= 600 * 2 ** rows.shape[1]
+    (_by_tree if by_tree else _by_products)(queries, rows, found)
+    return found
+
+
+def _by_tree(queries: FloatArray, rows: FloatArray, found: Neighbours) -> None:
+    tree, ranks = KDTree(rows, 32, balanced_tree=False), range(1, found.numbers.shape[1] + 1)
+    # In a tree's order, queries that follow each other walk the same branches.
+    order = (tree if queries is rows else KDTree(queries, 32, balanced_tree=False)).indices
+
+    def look_up(part: slice) -> None:
+        found.distances[order[part]], found.numbers[order[part]] = tree.query(queries[order[part]], ranks)
+
+    over_rows(look_up, len(queries), 2000 * len(ranks))
+
+
+def _by_products(queries: FloatArray, rows: FloatArray, found: Neighbours) -> None:
+    """Single precision rules out nearly every row; the few that it cannot are measured exactly."""
+    (size, width), few = rows.shape, rows[:: len(rows) // 64 + 1]
+    origin = few.mean(axis=0)
+    unit = max(float(np.abs(few - origin).max()), 1e-100)
+    points, low, high = _rough(rows, origin, unit)
+    band, step = (64, 2048) if width < _WIDE else (256, _HELD_ROWS)
+    held = None
+    if queries is rows and width >= 2 * _WIDE and size <= _HELD_ROWS:
+        held = symmetric_matrix(lambda first, second: points[first] @ points[second].T, size, np.float32)
 
     def scan(part: slice) -> None:
-        _scan(
-            queries[part],
-            *_rough(queries[part], origin, unit),
-            rows,
-            rough,
-            norms,
-            unit,
-            distances[part],
-            numbers[part],
-        )
+        own, own_low, own_high = _rough(queries[part], origin, unit)
+        for left in range(0, size, step):
+            near = slice(left, left + step)
+            products = own @ points[near].T if held is None else held[part]
+            bounds = own_low, own_high, low[near], high[near]
+            _admit(
+                queries[part], rows, left, products, bounds, unit, found.distances[part], found.numbers[part]
+            )
 
-    over_rows(scan, len(queries), len(rows) * (rows.shape[1] + 16) / 2 + 1000 * count)
-    return np.sqrt(distances, out=distances), numbers
+    over_rows(scan, len(queries), size * (width + 16) / 2 + 2000 * found.numbers.shape[1], band)
+    np.sqrt(found.distances, out=found.distances)
 
 
 @compiled
-def _rough(rows: FloatArray, origin: FloatArray, unit: float) -> tuple[FloatArray, FloatArray]:
-    """Single-precision points, and half their squared lengths less all that rounding could add to a distance."""
-    points, halves = np.empty(rows.shape, np.float32), np.empty(len(rows), np.float32)
+def _rough(rows: FloatArray, origin: FloatArray, unit: float) -> tuple[FloatArray, FloatArray, FloatArray]:
+    """Single-precision points, and half their squared lengths: less, and plus, what rounding could do."""
+    points = np.empty(rows.shape, np.float32)
+    low, high = np.empty(len(rows), np.float32), np.empty(len(rows), np.float32)
     for i in range(len(rows)):
-        total = 0.0
+        half = 0.0
         for j in range(rows.shape[1]):
             value = (rows[i, j] - origin[j]) / unit
-            points[i, j] = value
-            total += value * value
-        halves[i] = total / 2 * (1 - 1.2e-7 * (rows.shape[1] + 8)) - 1e-30 if total < 1e30 else -np.inf
-    return points, halves
+            points[i, j] = min(max(value, -1e15), 1e15)
+            half += value * value / 2
+        error = half * 1.2e-7 * (rows.shape[1] + 8) + 1e-30
+        low[i], high[i] = (half - error, half + error) if half < 1e28 else (-np.inf, np.inf)
+    return points, low, high
 
 
 @compiled
-def _scan(
+def _admit(
     queries: FloatArray,
-    rough_queries: FloatArray,
-    query_halves: FloatArray,
     rows: FloatArray,
-    rough: FloatArray,
-    halves: FloatArray,
+    left: int,
+    tile: FloatArray,
+    bounds: tuple[FloatArray, FloatArray, FloatArray, FloatArray],
     unit: float,
     squares: FloatArray,
     numbers: IntArray,
 ) -> None:
-    """Single precision rules out nearly every row; the few that it cannot are measured exactly."""
-    space = np.empty(min(_ROWS, len(queries)) * min(_COLUMNS, len(rows)), np.float32)
-    last, to_rough = squares.shape[1] - 1, 0.5 / unit / unit
-    for top in range(0, len(queries), _ROWS):
-        band = rough_queries[top : top + _ROWS]
-        for left in range(0, len(rows), _COLUMNS):
-            width = min(_COLUMNS, len(rows) - left)
-            tile = space[: len(band) * width].reshape(len(band), width)
-            np.dot(band, rough[left : left + width].T, tile)
-            near_halves = halves[left : left + width]
-            for i in range(top, top + len(band)):
-                products, best, found, query = tile[i - top], squares[i], numbers[i], queries[i]
-                bar = np.float32(best[last] * to_rough - query_halves[i])
-                for start in range(0, width, _RUN):
-                    if start + _RUN <= width:
-                        ruled_out = np.int32(0)
-                        for j in range(_RUN):
-                            place = np.uint64(start + j)
-                            ruled_out += np.int32(near_halves[place] - products[place] > bar)
-                        if ruled_out == _RUN:
-                            continue
-                    for j in range(start, min(start + _RUN, width)):
-                        if near_halves[j] - products[j] > bar:
-                            continue
-                        square = 0.0
-                        for axis in range(len(query)):
-                            square += (query[axis] - rows[left + j, axis]) ** 2
-                        if square < best[last] * _TIE:
-                            slot = last
-                            while slot and square < best[slot - 1] * _TIE:
-                                best[slot], found[slot] = best[slot - 1], found[slot - 1]
-                                slot -= 1
-                            best[slot], found[slot] = square, left + j
-                            bar = np.float32(best[last] * to_rough - query_halves[i])
+    """Bring each query's neighbours up to date with the rows from `left` on, whose products are `tile`."""
+    own_low, own_high, low, high = bounds
+    count, width = squares.shape[1], tile.shape[1]
+    lanes = np.empty(32 * (count // (12 if rows.shape[1] < _WIDE else 6) + 1), np.float32)
+    marks, hits = np.zeros(width + -width % 32, np.uint8), np.empty(width, np.int64)
+    for i in range(len(queries)):
+        products, best, found, query = tile[i], squares[i], numbers[i], queries[i]
+        reach = best[-1] / 2 / unit / unit if left else _ceiling(products, high, lanes, count) + own_high[i]
+        bar = np.float32(reach - own_low[i])
+        for j in range(width):
+            marks[j] = low[j] - products[j] <= bar
+        for hit in hits[: _marked(marks, hits)]:
+            row, square, slot = rows[left + hit], 0.0, count - 1
+            for axis in range(len(query)):
+                square += (query[axis] - row[axis]) ** 2
+            if square < best[slot] * _TIE:
+                while slot and square < best[slot - 1] * _TIE:
+                    best[slot], found[slot] = best[slot - 1], found[slot - 1]
+                    slot -= 1
+                best[slot], found[slot] = square, left + hit
+
+
+@compiled
+def _ceiling(products: FloatArray, halves: FloatArray, lanes: FloatArray, count: int) -> float:
+    """A value that `count` of halves − products do not exceed: that many of the minima of disjoint lanes."""
+    lanes[:] = np.inf
+    for start in range(0, len(products), len(lanes)):
+        for j in range(min(len(lanes), len(products) - start)):
+            place = np.uint64(start + j)
+            lanes[j] = min(lanes[j], halves[place] - products[place])
+    ceiling = np.float32(np.inf)
+    for candidate in lanes:
+        below = np.int32(0)
+        for j in range(len(lanes)):
+            below = np.int32(below + (lanes[j] <= candidate))
+        ceiling = min(ceiling, candidate if below >= count else ceiling)
+    return float(ceiling)
+
+
+@compiled
+def _marked(marks: IntArray, hits: IntArray) -> int:
+    """Write the places of the few marks that are 1, and give their number. Eight are read at a time."""
+    words, found = marks.view(np.int64), 0
+    for start in range(0, len(words), 4):
+        first = np.uint64(start)
+        bits = 0
+        for word in range(4):
+            # The product gathers a word's eight bytes into the eight bits of its top byte.
+            bits |= (words[first + np.uint64(word)] * 0x0102040810204080 >> 56 & 255) << 8 * word
+        while bits:
+            hits[found] = 8 * start + (np.float64(bits & -bits).view(np.int64) >> 52) - 1023
+            found, bits = found + 1, bits & (bits - 1)
+    return found

@@ -11,7 +11,8 @@ from atypicality.arrays import FloatArray
 from atypicality.detectors.base import Detector
 from atypicality.detectors.ellipsoid import Axes, Ellipsoid
 from atypicality.detectors.model import Learner
-from atypicality.svm.checks import check_count, check_fitted, check_positive
+from atypicality.errors import check_count
+from atypicality.svm.checks import check_fitted, check_positive
 
 _EXPLAINED = 0.95
 _ROWS_A_FEATURE = 8

@@ -9,7 +9,6 @@ from sklearn.base import clone
 
 from atypicality.arrays import BoolArray, FloatArray
 from atypicality.detectors.model import POSITIVE
-from atypicality.detectors.scaling import Scaling
 from atypicality.detectors.training import mixed
 from atypicality.detectors.trimming import CORE, TO_SD, Trimmed, cut, median, settled, smallest
 
@@ -37,32 +36,39 @@ class Line(Trimmed):
 
     @classmethod
     def fit(cls, rows: FloatArray, threshold: float | None) -> Self:
-        scaling, rounding = Scaling.of(rows), _rounding(rows[:, -1])
-        scaled, varying = scaling(rows), np.flatnonzero(scaling.spread[:-1])
-        features, response = scaled[:, varying], rows[:, -1]
+        few = rows[mixed(rows)[: max(_SEARCH_ROWS, 6 * rows.shape[1])]].T
+        centre = median(few)
+        # Columns lie along the rows of this table, which is the fast way for NumPy when they are few.
+        table = np.subtract(rows.T, centre[:, None], order="C")
+        extents, rounding = np.abs(table[:-1]).max(axis=1), _rounding(few[-1])
+        varying = np.flatnonzero(extents)
+        features, response = table[varying] / extents[varying, None], table[-1]
 
         def fit_to(kept: BoolArray) -> Self:
-            origin, count = rows[kept].mean(axis=0), int(kept.sum())
-            centred = features - features[kept].mean(axis=0)
-            whitened = centred @ (whitening := _whitening(centred[kept]))
-            weights = (kept * (response - origin[-1])) @ whitened
-            leverage = np.einsum("ij,ij->i", whitened, whitened) + 1 / count
-            errors = np.abs(response - origin[-1] - whitened @ weights) / np.maximum(
-                1 - kept * leverage, 1e-14
+            shares = kept / kept.sum()
+            means, level = features @ shares, response @ shares
+            centred = features - means[:, None]
+            whitening = _whitening(centred * kept)
+            whitened = whitening @ centred
+            weights = whitened @ (kept * (response - level))
+            slack = 1 - shares - kept * np.einsum("ij,ij->j", whitened, whitened)
+            errors = np.maximum(
+                np.abs(response - level - weights @ whitened) / np.maximum(slack, 1e-14), rounding
             )
-            errors, slopes = np.maximum(errors, rounding), np.zeros(rows.shape[1] - 1)
-            slopes[varying] = whitening @ weights / scaling.spread[varying]
-            return cls(
-                errors, _limit(errors[kept], count - len(varying), threshold), origin, slopes, rounding
-            )
+            origin, slopes = centre.copy(), np.zeros(len(extents))
+            origin[varying] += means * extents[varying]
+            origin[-1] += level
+            slopes[varying] = weights @ whitening / extents[varying]
+            limit = _limit(errors[kept], int(kept.sum()) - len(varying), threshold)
+            return cls(errors, limit, origin, slopes, rounding)
 
-        least = min(len(rows), max(len(rows) // 2, (len(rows) + len(varying) + 3) // 2))
+        least = min(len(rows), (len(rows) + len(varying) + 3) // 2)
         if least == len(rows):
             return fit_to(np.ones(len(rows), bool))
-        design = np.column_stack([np.ones(len(rows)), features])
-        few = mixed(rows)[: max(_SEARCH_ROWS, 6 * design.shape[1])]
-        residuals = scaled[:, -1] - design @ _least_trimmed(design[few], scaled[few, -1])
-        return settled(fit_to, smallest(np.abs(residuals), least), least)
+        few = few - centre[:, None]
+        start = _least_trimmed(few[varying] / extents[varying, None], few[-1])
+        errors = np.abs(response - start[0] - start[1:] @ features)
+        return settled(fit_to, smallest(errors, least) | (errors <= 2 * median(errors)), least)
 
     def remoteness(self, rows: FloatArray) -> FloatArray:
         centred = rows - self.origin
@@ -70,22 +76,32 @@ class Line(Trimmed):
 
 
 def _whitening(centred: FloatArray) -> FloatArray:
-    """W such that centred @ W has orthonormal columns. A trace of ridge lets features be collinear."""
-    if not centred.shape[1]:
+    """W such that W @ centred has orthonormal rows."""
+    if not len(centred):
         return np.empty((0, 0))
-    scatter = centred.T @ centred
-    scatter.flat[:: len(scatter) + 1] += _RIDGE * scatter.diagonal() + 1e-20
-    return lapack.dtrtri(np.linalg.cholesky(scatter), lower=1)[0].T
+    return lapack.dtrtri(np.linalg.cholesky(_ridged(centred @ centred.T)), lower=1)[0]
 
 
-def _least_trimmed(design: FloatArray, response: FloatArray) -> FloatArray:
-    """The coefficients with the least trimmed squares, from several starts (Rousseeuw and Van Driessen, 2006)."""
-    size, terms = design.shape
+def _ridged(scatters: FloatArray) -> FloatArray:
+    """A trace of ridge, in place, lets features be collinear. No feature here exceeds 1 in size."""
+    diagonals = np.einsum("...ii->...i", scatters)
+    diagonals += _RIDGE * diagonals + 1e-28
+    return scatters
+
+
+def _least_trimmed(features: FloatArray, response: FloatArray) -> FloatArray:
+    """Intercept and slopes of the least trimmed squares, from several starts (Rousseeuw and Van Driessen).
+
+    `features` has a row for each feature. All are centred on their medians.
+    """
+    design = np.vstack([np.ones(len(response)), features])
+    terms, size = design.shape
     core = min(size, max(int(CORE * size), (size + terms + 1) // 2))
-    joint = np.column_stack([design[:, 1:], response]).T
-    distances = np.abs(joint - median(joint)[:, None])
-    distances /= (median(distances) + 1e-3 * distances.mean(axis=1) + 1e-100)[:, None]
-    squares = distances * distances
+    distances = np.abs(np.vstack([features, response]))
+    usual = median(distances)
+    squares = (distances / np.where(usual > 0, usual, distances.mean(axis=1) + 1e-100)[:, None]).clip(
+        max=1e50
+    ) ** 2
     starts = [
         np.ones((1, size), bool),
         smallest(np.array([squares.sum(0), squares[:-1].sum(0), squares[-1]]), core),
@@ -93,18 +109,24 @@ def _least_trimmed(design: FloatArray, response: FloatArray) -> FloatArray:
     if terms <= _FEW_TERMS:
         starts.append(smallest(np.random.default_rng(0).random((_RANDOM_STARTS, size)), terms))
     kept = np.vstack(starts)
+    least = np.inf
     for step in range(3 * _STEPS):
-        weighted = design.T * kept[:, None]
-        normal = weighted @ design + _RIDGE * size * np.eye(terms)
-        coefficients = np.linalg.solve(normal, (weighted @ response)[..., None])[..., 0]
-        residuals = response - coefficients @ design.T
+        if terms <= _FEW_TERMS:
+            scatters = (design * kept[:, None]) @ design.T
+        else:
+            scatters = np.array(
+                [part @ part.T for part in (design.compress(chosen, axis=1) for chosen in kept)]
+            )
+        coefficients = np.linalg.solve(_ridged(scatters), (kept * response @ design.T)[..., None])[..., 0]
+        residuals = response - coefficients @ design
         coefficients[:, 0] += (shift := median(residuals))
         residuals = np.abs(residuals - shift[:, None])
-        before, kept = kept, smallest(residuals, core)
-        best = (residuals**2 * kept).sum(axis=1).argsort()[: 2 if step >= 2 else None]
-        if (before == kept)[best[0]].all():
+        kept = smallest(residuals, core)
+        trimmed = (residuals**2 * kept).sum(axis=1)
+        best = trimmed.argsort()[: 2 if step >= 2 else None]
+        if step >= 2 and trimmed[best[0]] > 0.9 * least:
             break
-        kept = kept[best]
+        kept, least = kept[best], trimmed[best[0]]
     return coefficients[best[0]]
 
 

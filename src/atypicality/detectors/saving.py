@@ -1,8 +1,10 @@
 """Detectors as files of plain arrays. A file holds what was learnt, so no library's change can alter its scores."""
 
 import dataclasses
+import hashlib
 import math
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Annotated, Any, get_args, get_origin
 
 import numpy as np
@@ -15,6 +17,7 @@ from atypicality.detectors.columns import Columns
 from atypicality.detectors.model import POSITIVE
 from atypicality.detectors.scaling import Scaling
 from atypicality.errors import InputError
+from atypicality.sample.origin import InputFile, Origin
 from atypicality.storage import Format, PathLike
 
 FORMAT = Format("detector", 1)
@@ -62,9 +65,13 @@ def load(path: PathLike) -> Any:
     """Open a detector written by its `save`. Nothing in the file is run, and every shape in it is checked."""
     with FORMAT.open(path) as (header, arrays):
         try:
-            return _rebuilt(header, arrays)
+            detector = _rebuilt(header, arrays)
         except InputError as error:
             raise ValueError(str(error)) from error
+        with Path(path).open("rb") as stream:
+            digest = hashlib.file_digest(stream, "sha256").hexdigest()
+    detector._origin = Origin(str(path), (InputFile(str(path), digest),), ("A saved detector.",))
+    return detector
 
 
 def _rebuilt(header: dict[str, Any], arrays: dict[str, Any]) -> Detector:

@@ -23,6 +23,8 @@ class Scaling:
 
     @classmethod
     def of(cls, rows: FloatArray, surprise: float | None = None) -> Self:
+        if rows.shape[1] < 32 < len(rows):
+            rows = np.asfortranarray(rows)  # NumPy is slow down the columns of a narrow table.
         low, high = rows.min(axis=0), rows.max(axis=0)
         extent = high - low
         varies = extent > _ROUNDING * np.maximum(high, -low)

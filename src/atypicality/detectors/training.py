@@ -17,8 +17,9 @@ def _shuffle(size: int) -> IntArray:
 
 def _sorted(rows: FloatArray) -> tuple[IntArray, IntArray]:
     """The rows' order by their first column, then their second, and so on; and a number that equal rows share."""
-    order, groups = np.arange(len(rows)), np.zeros(len(rows), np.intp)
-    start, width = 0, 1
+    order = rows[:, 0].argsort()
+    leading = rows[order, 0]
+    groups, start, width = np.append(0, (leading[1:] != leading[:-1]).cumsum()), 1, 4
     while start < rows.shape[1]:
         same = groups[1:] == groups[:-1]
         tied = np.flatnonzero(np.append(same, False) | np.append(False, same))
@@ -38,6 +39,12 @@ def mixed(rows: FloatArray) -> IntArray:
     return _sorted(rows)[0][_shuffle(len(rows))]
 
 
+def inverse(order: IntArray) -> IntArray:
+    places = np.empty_like(order)
+    places[order] = np.arange(len(order))
+    return places
+
+
 def counted_rows(rows: FloatArray) -> tuple[IntArray, IntArray]:
     """The rows that count, in mixed order, and for every row the place among them of itself or its original.
 
@@ -53,7 +60,7 @@ def counted_rows(rows: FloatArray) -> tuple[IntArray, IntArray]:
             counts = first | (entries > _MOST_COPIES * np.median(entries))[groups]
     shuffle = _shuffle(int(counts.sum()))
     places = np.empty(len(rows), np.intp)
-    places[order] = shuffle.argsort()[counts.cumsum() - 1]
+    places[order] = inverse(shuffle)[counts.cumsum() - 1]
     return order[counts][shuffle], places
 
 

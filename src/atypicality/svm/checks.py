@@ -1,6 +1,6 @@
 """Checks of rows and parameters, shared by the classifier and the detectors."""
 
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -68,8 +68,3 @@ def check_positive(name: str, value: Any, most: float = LARGEST_VALUE) -> None:
     if not (isinstance(value, float | Real) and 0 < value <= most):
         limit = f" and at most {most:g}" if most < LARGEST_VALUE else ""
         raise InputError(f"{name} must be a number above 0{limit}; got {value!r}.")
-
-
-def check_count(name: str, value: Any, least: int = 1) -> None:
-    if not (isinstance(value, int | Integral) and value >= least):
-        raise InputError(f"{name} must be a whole number, {least} or more; got {value!r}.")

@@ -7,10 +7,10 @@ from typing import Annotated, Any, Self
 import numpy as np
 
 from atypicality.arrays import FloatArray, IntArray
-from atypicality.errors import InputError, check_choice
+from atypicality.errors import InputError, check_choice, check_count
 from atypicality.svm import gaussian
-from atypicality.svm.checks import check_count, check_positive
-from atypicality.svm.threads import over_rows
+from atypicality.svm.checks import check_positive
+from atypicality.svm.threads import over_rows, symmetric_matrix
 
 KERNELS = ("rbf", "linear", "poly", "sigmoid", "precomputed")
 _NONE_SKIPPED = np.empty(0, np.int64)
@@ -168,7 +168,10 @@ class Gram:
         return Gram(self.kernel, self.points[np.ix_(chosen, chosen)] if self.given else self.points[chosen])
 
     def whole(self) -> FloatArray:
-        return self.points if self.given else self.kernel.matrix(self.points, self.points)
+        points, matrix = self.points, self.kernel.matrix
+        if self.given or len(points) < 700 or points.shape[1] < 48:
+            return points if self.given else matrix(points, points)
+        return symmetric_matrix(lambda first, second: matrix(points[first], points[second]), len(points))
 
     def diagonal(self) -> FloatArray:
         return self.points.diagonal() if self.given else self.kernel.diagonal(self.points)

@@ -4,7 +4,7 @@ import numpy as np
 
 from atypicality.arrays import BoolArray, FloatArray
 from atypicality.svm.kernels import Gram
-from atypicality.svm.solver import SMALL, Solution, solve
+from atypicality.svm.solver import SMALL, Solution, in_one_round, solve
 
 _TINY = 64
 """Rows up to which a far tighter tolerance costs nothing."""
@@ -26,7 +26,7 @@ def one_class(gram: Gram, nu: float, tol: float, *, sphere: bool = False) -> Sol
     cap = 1 / max(nu * size, 1)
     linear = -gram.diagonal() / 2 if sphere else np.zeros(size)
     weights = _filled(size, cap)
-    if size > 2 * SMALL and nu < 1:
+    if size > 2 * SMALL and nu < 1 and not in_one_round(gram):
         # A sixth of the rows already shows which lie outside.
         few = np.arange(0, size, 6)
         rough = one_class(gram.among(few), nu, 30 * tol, sphere=sphere).weights

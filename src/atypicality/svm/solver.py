@@ -3,7 +3,8 @@
     minimise ½ wᵀKw + linear·w,  with lower ≤ w ≤ upper and Σw as it started.
 
 Each round holds the kernel matrix of the rows most likely to move, solves for those, and brings the other
-rows' gradients up to date by tiles. That matrix is the only cache, and CACHE_ROWS fixes its size.
+rows' gradients up to date by tiles. If rounds drag on, the whole matrix is held instead, up to CACHE_ROWS.
+There is no other cache, so memory beyond that grows only with the number of rows.
 """
 
 import warnings
@@ -34,6 +35,11 @@ class Solution(NamedTuple):
     """The least gradient of a row below its upper bound: `level`, but for the tolerance."""
 
 
+def in_one_round(gram: Gram) -> bool:
+    """The sigmoid kernel's programme has many minima. One round follows LIBSVM's path to the same one."""
+    return len(gram) <= (CACHE_ROWS if gram.kernel.name == "sigmoid" else SMALL)
+
+
 def solve(
     gram: Gram,
     linear: FloatArray,
@@ -43,12 +49,12 @@ def solve(
     tolerance: float,
 ) -> Solution:
     """Improve `weights`, in place, until no pair of gradients shows a gain above `tolerance`."""
-    steps, matrix = 0, None
-    if len(gram) <= SMALL:
+    steps, rounds, spent, matrix = 0, 0, 0.0, None
+    used = weights.nonzero()[0]
+    if in_one_round(gram) or _worth_holding(gram, 0.6 * len(gram) * len(used)):
         matrix = gram.whole()
         gradient = np.einsum("ij,j->i", matrix, weights) + linear
     else:
-        used = np.flatnonzero(weights)
         gradient = gram.product(used, weights[used]) + linear
     while True:
         least, greatest, mean, free = smo.levels(weights, gradient, lower, upper)
@@ -61,44 +67,47 @@ def solve(
         if steps >= _MOST_STEPS:
             warnings.warn("The solver stopped early. Scale the features, or lower C.", ConvergenceWarning, 2)
             break
+        if matrix is None and _worth_holding(gram, spent):
+            matrix = gram.whole()
         if matrix is not None:
             taken = smo.descend(matrix, weights, gradient, lower, upper, enough, _STEPS_AT_ONCE)
         else:
-            chosen = _likeliest(weights, gradient - level, lower, upper, _round_size(gram, free))
+            chosen = _likeliest(weights, gradient - level, lower, upper, _round_size(gram, free), rounds)
             # While rows outside the round are far from settled, precision inside it is wasted.
-            rough = enough / 2 if len(chosen) == len(gram) else max(enough / 2, gap * ROUGH)
-            taken = _improve(gram, chosen, weights, gradient, lower, upper, rough)
+            taken = _improve(gram, chosen, weights, gradient, lower, upper, max(enough / 2, gap / 50))
+            rounds, spent = rounds + 1, spent + len(chosen) ** 2 + min(len(chosen), 2 * taken) * len(gram)
         if not taken:
             break
         steps += taken
     return Solution(weights, gradient, level, min(least, level))
 
 
-ROUGH = 0.02
-BASE = 256
-FACTOR = 1.3
-LOWD = 1024
+def _worth_holding(gram: Gram, computed: float) -> bool:
+    """Whether rounds that computed so many kernel values have cost a fair part of the whole matrix."""
+    cost = 1 if gram.given else gram.points.shape[1] + 40
+    return len(gram) <= CACHE_ROWS and computed * cost > 0.35 * len(gram) ** 2 * (160 + cost / 2)
 
 
 def _round_size(gram: Gram, free: int) -> int:
-    """Room for the free rows and some more. The dearer a kernel value is, the more are worth holding."""
-    most = CACHE_ROWS if gram.points.shape[1] > 64 else LOWD
-    return min(len(gram), most, int(FACTOR * free) + BASE)
+    """Room for the free rows and some more."""
+    return min(len(gram), 1024 if gram.points.shape[1] < 48 else 1536, int(1.3 * free) + SMALL)
 
 
 def _likeliest(
-    weights: FloatArray, excess: FloatArray, lower: FloatArray, upper: FloatArray, size: int
+    weights: FloatArray, excess: FloatArray, lower: FloatArray, upper: FloatArray, size: int, seed: int
 ) -> IntArray:
-    """The rows that pull hardest, or resist least, in each direction."""
-    if size >= len(weights):
-        return np.arange(len(weights))
-    rising = np.where(weights < upper, -excess, -np.inf)
-    falling = np.where(weights > lower, excess, -np.inf)
-    urge = np.maximum(rising, falling)
-    # Weight that one row gains another must lose, so each direction is sure of a share.
-    for pull in (rising, falling):
+    """Rows that pull hard, or resist little, in each direction."""
+    # The rows that pull hardest are neighbours, and one would do the work of all. Chance spreads the choice.
+    luck = np.random.default_rng(seed).random(len(weights)) ** 20
+    urge = np.full(len(weights), -np.inf)
+    for may, pull in ((weights < upper, -excess), (weights > lower, excess)):
+        pull = np.where(may, pull, -np.inf)
+        hardest = pull.argmax()
+        np.multiply(pull, luck, out=pull, where=pull > 0)
+        np.maximum(urge, pull, out=urge)
+        # Weight that one row gains another must lose, so each direction is sure of a share.
         first = np.argpartition(pull, -(size // 3))[-(size // 3) :]
-        urge[first[pull[first] > -np.inf]] = np.inf
+        urge[first[may[first]]] = urge[hardest] = np.inf
     return np.sort(np.argpartition(urge, -size)[-size:])
 
 

@@ -10,10 +10,14 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache
+from itertools import combinations_with_replacement
 from typing import Any, TypeVar
 
+import numpy as np
 import scipy.linalg  # noqa: F401  (Compiled code uses SciPy's BLAS, which must be loaded to be found.)
 from threadpoolctl import ThreadpoolController
+
+from atypicality.arrays import FloatArray
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -91,10 +95,24 @@ def in_threads(function: Callable[[T], R], pieces: Sequence[T]) -> list[R]:
         return [results[place] for place in range(len(pieces))]
 
 
-def over_rows(function: Callable[[slice], object], count: int, work_per_row: float) -> None:
+def over_rows(function: Callable[[slice], object], count: int, work_per_row: float, band: int = 128) -> None:
     """Call `function` on slices that cover `count` rows, in threads if the work is worth it."""
     if count * work_per_row < WORTH_A_THREAD / 16:
         function(slice(0, count))
         return
-    step = max(128, 128 * round(WORTH_A_THREAD / work_per_row / 128))
+    step = band * max(1, round(WORTH_A_THREAD / work_per_row / band))
     in_threads(function, [slice(start, min(start + step, count)) for start in range(0, count, step)])
+
+
+def symmetric_matrix(
+    block: Callable[[slice, slice], FloatArray], size: int, dtype: Any = float
+) -> FloatArray:
+    """A matrix of which only the blocks on and above the diagonal are computed."""
+    matrix, parts = np.empty((size, size), dtype), [slice(at, at + 256) for at in range(0, size, 256)]
+
+    def fill(pair: tuple[slice, slice]) -> None:
+        values = block(*pair)
+        matrix[pair], matrix[pair[::-1]] = values, values.T
+
+    in_threads(fill, list(combinations_with_replacement(parts, 2)))
+    return matrix

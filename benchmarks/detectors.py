@@ -1,0 +1,223 @@
+"""False-alarm rates and ranking error of the detectors, beside scikit-learn, PyOD and ddsimca.
+
+    ATYPICALITY_DATA=... python benchmarks/detectors.py [rates] [oregano] [ranking] [agreement]
+
+Needs `pip install pyod ddsimca`. Prints Markdown tables. Every detector of ours has its defaults.
+"""
+
+import argparse
+import warnings
+from collections import defaultdict
+from functools import partial
+
+import numpy as np
+import pandas as pd
+from ddsimca import ddsimca
+from detector_tasks import SHAPES, genuine_rows, oregano, public_tasks, simulated_tasks
+from pyod.models.ecod import ECOD
+from pyod.models.knn import KNN
+from sklearn import svm
+from sklearn.ensemble import IsolationForest
+from sklearn.metrics import roc_auc_score
+from sklearn.neighbors import LocalOutlierFactor
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+from atypicality import detectors
+from atypicality.svm import SVC
+
+
+class Pyod:
+    """A PyOD detector at 5% contamination, with scikit-learn's signs, on standardised features."""
+
+    def __init__(self, kind):
+        self.kind = kind
+
+    def fit(self, rows):
+        options = {"n_neighbors": min(5, len(rows) - 2)} if self.kind is KNN else {}
+        self.scale = StandardScaler().fit(rows).transform
+        self.model = self.kind(contamination=0.05, **options).fit(self.scale(rows))
+        return self
+
+    def predict(self, rows):
+        return 1 - 2 * self.model.predict(self.scale(rows))
+
+    def score_samples(self, rows):
+        return -self.model.decision_function(self.scale(rows))
+
+
+class Simca:
+    """ddsimca at α = 0.05, with two components."""
+
+    def fit(self, rows):
+        self.model = ddsimca(self._frame(rows), min(2, rows.shape[1] - 1), scale=bool(rows.std(axis=0).all()))
+        return self
+
+    def predict(self, rows):
+        return np.where(self.model.predict(self._frame(rows)).as_df()["decision"] == "in", 1, -1)
+
+    def _frame(self, rows):
+        return pd.concat([pd.Series(["genuine"] * len(rows), name="class"), pd.DataFrame(rows)], axis=1)
+
+
+def scaled(kind, **options):
+    return lambda: make_pipeline(StandardScaler(), kind(**options))
+
+
+# SVDD is left out: with the Gaussian kernel it is the one-class SVM.
+OURS = {
+    detectors.named(name).__name__: detectors.named(name) for name in detectors.DETECTORS if name != "svdd"
+}
+AT_FIVE_PERCENT = {
+    "scikit-learn one-class SVM, ν = 0.05": scaled(svm.OneClassSVM, nu=0.05),
+    "scikit-learn LOF, contamination 0.05": scaled(LocalOutlierFactor, novelty=True, contamination=0.05),
+    "PyOD KNN, contamination 0.05": partial(Pyod, KNN),
+    "ddsimca, α = 0.05": Simca,
+}
+RANKERS = {
+    "scikit-learn one-class SVM": scaled(svm.OneClassSVM),
+    "scikit-learn LOF": scaled(LocalOutlierFactor, novelty=True),
+    "scikit-learn isolation forest": partial(IsolationForest, random_state=0),
+    "PyOD KNN": partial(Pyod, KNN),
+    "PyOD ECOD": partial(Pyod, ECOD),
+}
+
+
+def print_table(title, heading, rows):
+    print(f"\n{title}\n\n| | {' | '.join(heading)} |\n|---|{'---|' * len(heading)}")
+    for name, cells in rows:
+        print(f"| {name} | {' | '.join(cells)} |", flush=True)
+
+
+def flagged(make, training, *groups):
+    """The share of each group that is flagged."""
+    detector = make().fit(training)
+    flags = np.split(
+        detector.predict(np.vstack(groups)) < 0, np.cumsum([len(group) for group in groups])[:-1]
+    )
+    return [flag.mean() for flag in flags]
+
+
+def simulated_rates(make, size, width, sets, seed):
+    """For each shape: the share of genuine rows flagged, and of rows 50 SD away in every feature or in one."""
+    rng, rates = np.random.default_rng(seed), []
+    # The comparison test decomposes a matrix for every new row.
+    count = 20 if size < 100 or (make is detectors.Atypicality and width > size) else 500
+    for shape in SHAPES:
+        shares = []
+        for _ in range(sets):
+            training, new = np.split(genuine_rows(shape, size + 500, width, rng), [size])
+            step = 50 * new.std(axis=0)
+            shares.append(
+                flagged(make, training, new[:count], new[:1] + step, new[:1] + step * (np.arange(width) == 0))
+            )
+        rates.append(np.mean(shares, axis=0))
+    return 100 * np.array(rates)
+
+
+def rates(seed, sets):
+    designs = [(5, 3), (5, 50), (10, 3), (10, 50), (20, 3), (20, 50), (1000, 10), (1000, 1100)]
+    heading = [f"{size:,} × {width:,}" for size, width in designs]
+    results = {
+        name: [
+            simulated_rates(
+                make, size, width, 1 if width > 1000 else sets // 20 + 1 if size > 100 else sets, seed
+            )
+            for size, width in designs
+        ]
+        for name, make in (OURS | AT_FIVE_PERCENT).items()
+    }
+    for title, names, cell in (
+        (
+            "Genuine objects flagged, %: mean over the shapes (worst shape)",
+            results,
+            lambda r: f"{r[:, 0].mean():.1f} ({r[:, 0].max():.1f})",
+        ),
+        (
+            "Objects 50 SD away flagged, %: in every feature / in one",
+            OURS,
+            lambda r: f"{r[:, 1].mean():.0f} / {r[:, 2].mean():.0f}",
+        ),
+    ):
+        print_table(title, heading, ((name, map(cell, results[name])) for name in names))
+    by_shape = np.mean([results[name] for name in OURS], axis=0)[..., 0].T
+    print_table(
+        "Genuine objects flagged, %: mean over our detectors",
+        heading,
+        ((s, (f"{v:.1f}" for v in row)) for s, row in zip(SHAPES, by_shape, strict=True)),
+    )
+
+
+def oregano_rates(seed, sets):
+    training, test, other = map(oregano, ("Target_Train", "Target_Test", "NonTarget_Non_Or"))
+    pooled, sizes = np.vstack([training, test]), (5, 10, 20, 50)
+
+    def cells(make):
+        rng = np.random.default_rng(seed)
+        for size in sizes:
+            shares = [flagged(make, *np.split(rng.permutation(pooled), [size]), other) for _ in range(sets)]
+            yield "{:.1f} / {:.0f}".format(*100 * np.mean(shares, axis=0))
+        yield "{:.0f} / {:.0f}".format(*100 * np.array(flagged(make, training, test, other)))
+
+    heading = [*(f"{size} rows" for size in sizes), "published split"]
+    print_table(
+        "Oregano flagged / other material flagged, %",
+        heading,
+        ((n, cells(m)) for n, m in (OURS | AT_FIVE_PERCENT).items()),
+    )
+
+
+def ranking(seed, sets):
+    rng = np.random.default_rng(seed)
+    tasks = [*simulated_tasks(rng), *public_tasks(rng)]
+    families = list(dict.fromkeys(task.family for task in tasks))
+
+    def cells(make):
+        errors = defaultdict(list)
+        for family, training, genuine, abnormal in tasks:
+            scores = make().fit(training).score_samples(np.vstack([genuine, abnormal]))
+            errors[family].append(100 - 100 * roc_auc_score(np.arange(len(scores)) < len(genuine), scores))
+        means = [np.mean(errors[family]) for family in families]
+        return [f"{mean:.2f}" for mean in (*means, np.mean(means))]
+
+    print_table(
+        "Ranking error, 1 − AUC, %", [*families, "mean"], ((n, cells(m)) for n, m in (OURS | RANKERS).items())
+    )
+
+
+def agreement(seed, sets):
+    kernels = ("rbf", "linear", "poly", "sigmoid")
+    pairs = {"SVC": (SVC, svm.SVC)} | {
+        f"one-class SVM, ν = {nu}": (
+            partial(detectors.OneClassSVM, nu=nu, gamma="scale", alpha=None, standardize=False),
+            partial(svm.OneClassSVM, nu=nu),
+        )
+        for nu in (0.05, 0.5)
+    }
+
+    def cell(makers, kernel):
+        rng, shares = np.random.default_rng(seed), []
+        for size, width in ((20, 32), (100, 4), (500, 16), (3000, 8)):
+            rows, new = np.split(rng.normal(size=(size + 5000, width)) + 0.7, [size])
+            labels = np.digitize(rows[:, 0] + rows[:, 1] ** 2 / 2 + rng.normal(size=size) / 2, [0.7, 1.7])
+            ours, theirs = (make(kernel=kernel).fit(rows, labels).predict(new) for make in makers)
+            shares.append(100 * np.mean(ours == theirs))
+        return f"{min(shares):.2f}"
+
+    print_table(
+        "Labels equal to scikit-learn's, %: least over four sizes",
+        kernels,
+        ((n, [cell(m, k) for k in kernels]) for n, m in pairs.items()),
+    )
+
+
+if __name__ == "__main__":
+    parts = {"rates": rates, "oregano": oregano_rates, "ranking": ranking, "agreement": agreement}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", help=", ".join(parts))
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--sets", type=int, default=100, help="training sets for each figure")
+    arguments = parser.parse_args()
+    warnings.filterwarnings("ignore", module="sklearn|pyod|ddsimca")
+    for part in arguments.parts or parts:
+        parts[part](arguments.seed, arguments.sets)
