@@ -62,6 +62,12 @@ def test_sorted_or_numbered_objects_are_not_a_spectrum(read):
     assert np.array_equal(read(text(*[(i, *row) for i, row in enumerate(values, 1)])).values, values)
 
 
+def test_smooth_spectra_in_bare_rows_lose_none_to_the_header(read):
+    rising = np.exp(AXIS / 400) + [[0], [0.01], [0.02]]
+    rising[1, 5:60:2] += 0.01
+    assert np.array_equal(read(text(*rising)).values, rising)
+
+
 def test_a_range_picks_part_of_the_axis(read):
     for form in ("columns", "rows"):
         sample = read(SPECTRA[form], columns="500..600", ignore="520..530")

@@ -42,6 +42,10 @@ def test_the_sheet_is_asked_for_when_there_are_several(save):
         at.read(name, sheet="Other")
 
 
+def test_a_sheet_of_notes_is_no_rival(read):
+    assert read(workbook(Notes=[["Measured by JB"]], Data=[["x"], [1.5]])).values.tolist() == [[1.5]]
+
+
 def test_text_with_a_decimal_comma_never_changes_stored_numbers(read, refusal):
     mixed = workbook(Data=[["x"], [1.234], ["1,25"], ["1,5"]])
     assert "row 3, column x" in refusal(mixed)

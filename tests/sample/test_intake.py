@@ -94,6 +94,8 @@ def test_the_user_overrides_what_is_a_label():
         ({"fragment": [1, 1, 1, 2, 2, 2], "QC": ["ok", "low"] * 3, "replicate": [1, 2, 3] * 2}, {}),
         ({"Glas": list("AAABBB"), "fragment": [1] * 6, "replicate": [1, 2, 3] * 2}, {}),
         ({"name": list("abcdef"), "replicate": [1, 2, 3] * 2}, {}),
+        ({"fragment": [1, 1, 1, 2, 2, 2], "shot": [1, 2, 3] * 2}, {}),
+        ({"sample": list("AAABBB"), "run": range(6)}, {}),
         ({"thing": [5, 5, 5, 9, 9, 9]}, {"object": "thing"}),
         ({"pane": list("AAABBB"), "fragment": [1] * 6}, {"object": "fragment"}),
         ({"fragment": [1] * 6, "replicate": [1, 2, 3] * 2}, {"source": list("AAABBB")}),

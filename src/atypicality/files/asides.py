@@ -56,7 +56,7 @@ def _remarks(table: Table, row_numbers: IntArray) -> dict[int, str]:
         text = " ".join(cells)
         set_apart = row >= end and (set_apart or row_numbers[row] > row_numbers[row - 1] + 1)
         prose = len(cells) <= 2 or text.count(" ") > 2 * len(cells)
-        closing = row >= end and prose and (set_apart or _REMARK.fullmatch(text))
+        closing = row >= end and prose and ((set_apart and " " in text) or _REMARK.fullmatch(text))
         if (closing or text.startswith(("# ", "```"))) and not any(map(stands_for_number, cells)):
             found[row] = text
     return found

@@ -121,6 +121,10 @@ class _Rows:
         size = max(BLOCK_CELLS // max(width, 1), 8)
         kept = [(number, row) for number, row in enumerate(rows, first) if self._is_data(row, number)]
         limits.check_table(self.name, len(kept), width)
+        if len(kept) * width > 50 * sum(map(len, rows)) + 2_000_000:
+            raise InputError(
+                f"{self.name}: the rows from {first} on are far shorter than its {width:,} columns. Export it again."
+            )
         for start in range(0, len(kept), size):
             numbers, ragged = zip(*kept[start : start + size], strict=True)
             even = [

@@ -63,7 +63,7 @@ def _rows(lines: Iterable[str], separator: str, name: str) -> Iterator[Row]:
             yield row
     except csv.Error as error:
         raise InputError(
-            f"{name} is not a table ({error}). Look for a quotation mark that is never closed."
+            f"{name} is not a table ({error}). Look for a quotation mark that is never closed, or give --separator."
         ) from None
 
 

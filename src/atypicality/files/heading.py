@@ -1,5 +1,6 @@
 """The top of a table: its title, the row that names the columns, the units, and where the data begin."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -11,9 +12,10 @@ from atypicality.files.grid import Row, span
 from atypicality.sample.axes import is_axis, is_count, is_monotonic
 from atypicality.sample.numerals import either_number, is_number, stands_for_number
 from atypicality.sample.table import is_whole, tidy
-from atypicality.sample.vocabulary import is_unit, role
+from atypicality.sample.vocabulary import Role, are_elements, is_unit, role
 
 EXAMINED_COLUMNS = 120
+_NAME_LIKE = re.compile(r"(?i)n[adm]|[\d.,]+ ?[^\W\d]{1,4}(-1)?")
 
 
 @dataclass(frozen=True)
@@ -67,10 +69,15 @@ def _cells(row: Row, columns: Sequence[int]) -> list[str]:
     return [row[column] if column < len(row) else "" for column in columns]
 
 
+def _is_value(cell: str) -> bool:
+    """NA and ND may be sodium and neodymium, and 400nm a wavelength."""
+    return stands_for_number(cell) and not _NAME_LIKE.fullmatch(cell)
+
+
 def _is_data(row: Row, numeric: Sequence[int]) -> bool:
     """Lenient, because a mistyped or missing cell must not turn a first row of data into a title."""
     cells = _cells(row, numeric)
-    values = sum(map(stands_for_number, cells))
+    values = sum(map(_is_value, cells))
     if not values or _is_units(row, numeric):
         return False
     whole_width = len(row) > numeric[-1] and any(map(is_number, cells))
@@ -101,19 +108,29 @@ def _header(rows: dict[int, Row], first: int, numeric: Sequence[int], name: str)
         full = [index for index in above if 2 * sum(map(bool, _cells(rows[index], numeric))) > len(numeric)]
         return full[-1] if full else None
     header = naming[-1]
-    # In a single column a line of text under the header could be a mistyped value, which must be reported.
-    while header - 1 in naming and (span(rows[header]) == 1 or _is_units(rows[header], numeric)):
+    while header - 1 in naming and _outranks(rows[header - 1], rows[header], numeric):
         header -= 1
     return header
 
 
+def _outranks(upper: Row, lower: Row, numeric: Sequence[int]) -> bool:
+    """Whether a row of text under another is not the header, but its units or a faulty first row of data."""
+    if span(lower) == 1 or _is_units(lower, numeric):
+        return span(upper) >= span(lower) - 1
+    if span(upper) != span(lower) or any(
+        names_axis(cell) or (cell.isalpha() and role(cell)) for cell in lower
+    ):
+        return False
+    titles = [role(cell) for column, cell in enumerate(upper) if column not in numeric]
+    named = any(title not in (None, Role.REMARK) for title in titles) or are_elements(_cells(upper, numeric))
+    return named or (all(upper) and all(map(stands_for_number, _cells(lower, numeric))))
+
+
 def _could_name(row: Row, numeric: Sequence[int]) -> bool:
     cells = [cell for cell in _cells(row, numeric) if cell]
-    distinct = {cell for cell in cells if not stands_for_number(cell)}
+    distinct = {cell for cell in cells if not _is_value(cell)}
     over_an_index = not row[0] and 2 * len(distinct) == len(numeric) == 2 * len(cells)
-    one_short = len(set(row)) == len(row) == numeric[-1] == len(numeric) > 1 and not any(
-        map(stands_for_number, row)
-    )
+    one_short = len(set(row)) == len(row) == numeric[-1] == len(numeric) > 1 and not any(map(_is_value, row))
     return 2 * len(distinct) > len(numeric) or over_an_index or one_short
 
 
@@ -124,7 +141,9 @@ def _numbers_name(row: Row, below: Sequence[Row], numeric: Sequence[int], has_ri
         return False
     numbers = np.array([either_number(row[column]) for column in columns])
     following = np.array([[either_number(cell) for cell in _cells(other, columns)] for other in below])
-    regular = is_axis(numbers) and not is_axis(following[0])
+    # A smooth spectrum can start as evenly as an axis does, but then the next one lies near it.
+    regular = is_axis(numbers) and not np.allclose(following[0], numbers, rtol=0.2, atol=np.ptp(numbers) / 4)
+    regular = regular and (not is_axis(following[0]) or np.ptp(np.diff(numbers)) < 1e-6 * np.ptp(numbers))
     if regular or has_rival:
         return regular and (len(numbers) > 20 or not has_rival)
     if len(set(numbers.tolist())) < len(numbers):
@@ -141,7 +160,12 @@ def _numbers_name(row: Row, below: Sequence[Row], numeric: Sequence[int], has_ri
             return False
         if len(numbers) > 3 and is_monotonic(numbers) and not is_monotonic(following[0]):
             return True
-    elif not counted or (len(numbers) == 2 and is_whole(following[:, 0])):
+    elif not counted:
+        # Masses or bands rise or fall along a header, as measurements rarely do in one row alone.
+        ordered = is_monotonic(numbers) and (len(numbers) >= 7 or (unlike_data and len(numbers) >= 3))
+        if not ordered or (not unlike_data and any(map(is_monotonic, following))):
+            return False
+    elif len(numbers) == 2 and is_whole(following[:, 0]):
         return False
     elif unlike_data or len(numbers) >= 5:
         return True

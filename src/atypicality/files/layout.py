@@ -88,7 +88,8 @@ def _by_axis(table: Table, lead: int) -> str | None:
         return None if is_count(positions) and len(table.header) > 2 else "columns"
     if smooth or (long and not table.named):
         # Time runs down a chromatogram, but also down a log of separate readings.
-        return None if names_time(title) and len(table.header) > 2 else "columns"
+        logged = names_time(title) and len(table.header) > 2
+        return None if logged or (title.casefold() == "x" and not long) else "columns"
     return "rows" if table.named and (not long or names_time(title)) else None
 
 

@@ -34,7 +34,8 @@ def _measurement_column(table: Table) -> int | None:
     """A column of measurements' names in which they come again, or stand beside one object's name."""
     for column, name in enumerate(table.header if 3 <= len(table.header) <= MOST_COLUMNS else ()):
         listing = not role(name) and are_elements(set(table.texts.get(column, ())[:200]))
-        if names_measurements(name) or names_axis(name) or listing:
+        worded = names_measurements(name) and not np.isfinite(table.numbers[0, column])
+        if worded or names_axis(name) or listing:
             if len(set(table.labels(column))) <= len(table) * 2 / 3:
                 return column
             named = [other for other, title in enumerate(table.header) if role(title)]

@@ -26,9 +26,14 @@ def plainly_pairs(table: Table) -> bool:
     """Whether two columns are named as a pair, and set the same few objects against one another."""
     for (first, left), (second, right) in combinations(_naming(table, worded_or_named=True).items(), 2):
         everyone = {*left, *right}
-        shared = len(set(left) & set(right)) >= len(everyone) - 2 > 0
+        shared = len(set(left) & set(right)) >= max(min(len(set(left)), len(set(right))) - 2, 1)
         distinct = {pair for pair in zip(left, right, strict=True) if pair[0] != pair[1]}
-        if _twins(table, first, second) and shared and len(distinct) >= max(len(everyone), 0.6 * len(left)):
+        fewest = 6 if left[0].isdigit() else 3
+        if (
+            _twins(table, first, second)
+            and shared
+            and len(distinct) >= max(len(everyone), 0.6 * len(left), fewest)
+        ):
             return True
     return False
 
@@ -43,7 +48,14 @@ def pair_columns(table: Table) -> tuple[int, int] | None:
         if 2 * distinct > len(left) and (overlapping or worded or _twins(table, first, second)):
             twins = _twins(table, first, second) and distinct == len(left)
             evidence[first, second] = (twins, overlapping, distinct, worded)
-    return max(evidence, key=evidence.__getitem__, default=None)
+    if not evidence:
+        return None
+    first, second = max(evidence, key=evidence.__getitem__)
+    return (
+        (second, first)
+        if _twins(table, first, second) and table.header[first] > table.header[second]
+        else (first, second)
+    )
 
 
 def _naming(table: Table, worded_or_named: bool) -> dict[int, list[str]]:

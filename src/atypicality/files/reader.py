@@ -85,7 +85,7 @@ def read_any(paths: Any, scores: bool | None, options: Options, choices: Choices
     listing = list_files(paths)
     if scores is None and (options.layout in ("matrix", "pairs") or options.score_column):
         scores = True
-    with _memory_reported(listing.name):
+    with _failures_reported(listing.name):
         if len(listing.entries) > 1:
             if scores:
                 raise InputError(
@@ -108,11 +108,13 @@ def read_any(paths: Any, scores: bool | None, options: Options, choices: Choices
 
 
 @contextmanager
-def _memory_reported(name: str) -> Iterator[None]:
+def _failures_reported(name: str) -> Iterator[None]:
     try:
         yield
     except MemoryError:
         raise InputError(f"{name} is too large for this computer's free memory. Give a part of it.") from None
+    except UnicodeError:
+        raise InputError(f"{name} is not text in one encoding throughout. Save it as UTF-8.") from None
 
 
 def _load(entry: Entry, options: Options, choices: Choices) -> Table | list[Sample]:

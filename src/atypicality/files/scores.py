@@ -24,7 +24,7 @@ def plainly_scores(table: Table) -> bool:
     if column is None or len(table) < 3:
         return table.named and len(table.header) >= 3 and plainly_pairs(table)
     if np.isnan(table.numbers[:, column]).all():
-        return True
+        return len(set(table.labels(column)) - set(table.header)) <= 1
     # Rows and columns that are merely numbered alike may be measurements, unless they are symmetric.
     numbers = np.delete(table.numbers, column, axis=1)
     return numbers.shape[0] == numbers.shape[1] and np.array_equal(numbers, numbers.T, equal_nan=True)
@@ -56,8 +56,8 @@ def read_scores(
 def _in_pairs(table: Table, options: Options, choices: Choices) -> bool:
     if options.score_column or choices.object:
         return True
-    if name_column(table) is not None:
-        return False
+    if name_column(table) is not None or plainly_pairs(table):
+        return name_column(table) is None
     worded = int(np.isnan(table.numbers).all(axis=0).sum())
     square = len(table.header) - worded in (len(table), len(table) + 1)
     return (worded >= 2 or not square) and pair_columns(table) is not None

@@ -13,7 +13,7 @@ from atypicality.files.content import Content
 from atypicality.files.grid import Grid
 from atypicality.files.options import Options
 from atypicality.sample.names import find, position
-from atypicality.sample.numerals import written
+from atypicality.sample.numerals import is_number, written
 from atypicality.text import listed
 
 ZIP, OLE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
@@ -35,9 +35,7 @@ def read_workbook(content: Content, options: Options) -> Grid:
         sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
         if options.sheet is None:
             shown = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
-            title = _only_sheet(
-                [title for title in shown if book.get_sheet_by_name(title, load_merged_cells=False).end], name
-            )
+            title = _only_sheet([title for title in shown if _has_numbers(book, title)] or shown[:1], name)
         else:
             title = _chosen_sheet(str(options.sheet), [sheet.name for sheet in sheets], name)
         sheet = book.get_sheet_by_name(title, load_merged_cells=False)
@@ -52,13 +50,19 @@ def read_workbook(content: Content, options: Options) -> Grid:
     return Grid(rows, content.origin.noting(f"Sheet {title!r} is read."), mark=mark)
 
 
+def _has_numbers(book: Any, title: str) -> bool:
+    """A sheet of notes is no rival to the one with the data."""
+    top = book.get_sheet_by_name(title, load_merged_cells=False).to_python(nrows=200)
+    return any(is_number(str(cell)) for row in top for cell in row[:50])
+
+
 def _text(cell: Any, mark: str) -> str:
     return written(cell).replace(".", mark) if isinstance(cell, float) else str(cell)
 
 
 def _only_sheet(titles: Sequence[str], name: str) -> str:
     if not titles:
-        raise InputError(f"{name} has no sheet with anything in it.")
+        raise InputError(f"{name} has no visible sheet. Name one with --sheet.")
     if len(titles) > 1:
         raise InputError(
             f"{name} has several sheets: {listed(titles, 12)}. Choose one with --sheet, or as "
@@ -98,6 +102,8 @@ def _check_size(data: bytes, name: str) -> None:
             SAVE_AS_CSV,
         )
         for part in parts:
+            if part.filename.endswith("workbook.bin"):
+                raise InputError(f"{name} is a binary workbook (.xlsb), which is not read. Save it as .xlsx.")
             if part.filename == "content.xml":
                 limits.check(
                     name, _opendocument_cells(archive.read(part)), limits.WORKBOOK_CELLS, "cells", SAVE_AS_CSV

@@ -90,12 +90,12 @@ def decimal_mark(cells: Iterable[str]) -> str | None:
 
 
 def is_missing(cell: str) -> bool:
-    return _MISSING.fullmatch(cell) is not None
+    return cell != "Na" and _MISSING.fullmatch(cell) is not None
 
 
 def is_below_limit(cell: str) -> bool:
     below = _BELOW.fullmatch(cell)
-    return below is not None and not (cell.startswith("<") and ">" in cell)
+    return below is not None and cell != "Nd" and not (cell.startswith("<") and ">" in cell)
 
 
 def stated_limit(cell: str, mark: str) -> float:

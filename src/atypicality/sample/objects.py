@@ -10,7 +10,7 @@ from atypicality.errors import InputError
 from atypicality.sample.lazy import Prefixed, pick
 from atypicality.sample.names import codes, first_repeat, first_rows, key, quoted
 from atypicality.sample.numerals import either_number, is_number
-from atypicality.sample.vocabulary import Role, role
+from atypicality.sample.vocabulary import Role, may_count_replicates, role
 from atypicality.text import counted, listed
 
 Labels = Mapping[str, Sequence[str]]
@@ -36,6 +36,7 @@ def find_objects(
     for name in dividers:
         check_labels(name, labels[name], places)
     counters = [name for name in having(labels, Role.REPLICATE) if any(labels[name])]
+    counters = counters or _implied_counters(labels)
     if not told and not counters:
         return None, [], _unaveraged({name: cells[:5000] for name, cells in labels.items()}, dividers)
     wanted = {*dividers, *having(labels, Role.SOURCE)}
@@ -58,11 +59,27 @@ def find_objects(
     )
 
 
+def _implied_counters(labels: Labels) -> list[str]:
+    """A column such as 'shot' or 'run' counts replicates if it is all that tells one fragment's rows apart."""
+    parts = having(labels, Role.PART) or [name for name in having(labels, Role.NAME) if key(name) == "sample"]
+    for name in filter(may_count_replicates, labels if parts else ()):
+        owners = [labels[other] for other in parts + having(labels, Role.SOURCE, Role.CLASS)]
+        repeated = first_repeat(zip(*owners, strict=True))
+        # Fragments numbered anew in each run are different fragments; replicates follow one another.
+        if (
+            repeated
+            and repeated[1] == repeated[0] + 1
+            and not first_repeat(zip(labels[name], *owners, strict=True))
+        ):
+            return [name]
+    return []
+
+
 def _by_counter(
     labels: Labels, places: Sequence[str], counters: list[str], wanted: set[str]
 ) -> tuple[IntArray, list[str], str | None]:
     count = len(places)
-    usable = {name: cells for name, cells in labels.items() if any(cells)}
+    usable = {name: cells for name, cells in labels.items() if any(cells) and name not in counters}
     # A name or number that differs in every row names the row, not its object.
     shared = {name: cells for name, cells in usable.items() if len(set(cells)) < count or count == 1}
     own = having(usable, Role.PART) + having(shared, Role.NAME)

@@ -68,7 +68,8 @@ def _is_label(table: Table, column: int, complete: bool) -> bool:
     if column in table.known_labels or table.all_measured:
         return column in table.known_labels
     if vocabulary.role(name):
-        return True
+        # 'rep1' and 'Sample 2' over fractions are columns of readings.
+        return not (name[-1].isdigit() and ":" not in name and has_fractions(numbers))
     if complete:
         return not name and (column == 0 or (is_whole(numbers) and bool(np.all(np.diff(numbers) > 0))))
     unread = np.isnan(numbers)
@@ -82,6 +83,10 @@ def _is_label(table: Table, column: int, complete: bool) -> bool:
         return bool(unread.all())
     words = [cell for cell in cells if not is_missing(cell)]
     return 2 * sum(map(stands_for_number, words)) < len(words)
+
+
+def has_fractions(numbers: FloatArray) -> bool:
+    return not is_whole(numbers[:1000][np.isfinite(numbers[:1000])])
 
 
 def _is_named_as_measurement(name: str) -> bool:
@@ -105,13 +110,19 @@ def _counters(table: Table, columns: list[int]) -> list[int]:
             needed = fewest if leading and from_the_start else fewest + 2
         running = len(numbers) >= needed and counts_up(numbers)
         in_blocks = len(numbers) >= needed + 2 and _counts_in_blocks(numbers)
-        if (running or in_blocks) and not _is_named_as_measurement(name):
+        restarting = vocabulary.may_count_replicates(name) and _counts_again(numbers)
+        if (running or in_blocks or restarting) and not _is_named_as_measurement(name):
             found.append(column)
     return found if len(found) < len(columns) else []
 
 
 def counts_up(numbers: FloatArray) -> bool:
     return is_whole(numbers) and bool(np.all(np.diff(numbers) == 1))
+
+
+def _counts_again(numbers: FloatArray) -> bool:
+    """1 2 3 1 2 1 2 3."""
+    return numbers[0] == 1 and bool(np.all((numbers[1:] == numbers[:-1] + 1) | (numbers[1:] == 1)))
 
 
 def _counts_in_blocks(numbers: FloatArray) -> bool:

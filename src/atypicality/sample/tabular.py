@@ -13,7 +13,7 @@ from atypicality.sample.gaps import settle_gaps
 from atypicality.sample.lazy import Deferred, Prefixed, numbered
 from atypicality.sample.names import find
 from atypicality.sample.objects import check_labels, filled_down, find_objects, name_objects
-from atypicality.sample.roles import Roles, assign_roles
+from atypicality.sample.roles import Roles, assign_roles, has_fractions
 from atypicality.sample.sample import Sample
 from atypicality.sample.sources import source_labels
 from atypicality.sample.table import Table, tidy
@@ -79,6 +79,11 @@ def describe(sample: Sample) -> list[str]:
 
 def _left_out(table: Table, roles: Roles) -> list[str]:
     notes = [f"Left out as asked: {listed(map(table.title, roles.ignored), 24)}."] if roles.ignored else []
+    by_name = [c for c in roles.labels if role(table.header[c]) and has_fractions(table.numbers[:, c])]
+    notes += [
+        f"{table.title(c)} holds fractions, but is named as a label; --columns can make it a measurement."
+        for c in by_name
+    ]
     return notes + [f"There is no column {name} to leave out." for name in roles.unfound]
 
 

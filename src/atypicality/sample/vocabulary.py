@@ -39,6 +39,10 @@ _NUMBERING = frozenset({"no", "nr", "num", "number", "nummer", "numero", "n", "#
 _FILLERS = _NUMBERING | {"is", "of", "lfd", "measurement", "analysis", "acquisition", "acq", "glass", "test"}
 _COUNTS = frozenset({"n", "num", "number", "no"})
 
+_READINGS = frozenset(
+    {"measurement", "messung", "reading", "scan", "shot", "spot", "run", "trial", "analysis"}
+)
+
 ELEMENTS = frozenset(
     re.findall(
         "[A-Z][a-z]?",
@@ -87,8 +91,14 @@ def is_saved_index(name: str) -> bool:
 
 
 def may_number_rows(name: str) -> bool:
-    """Names that row numbers often have, and so do measurements (nobelium, nitrogen, R's X)."""
-    return name.casefold() in _NUMBERING | {"i", "measurement", "scan", "shot", "trial", "test", "analysis"}
+    """Names that row numbers often have, and so do measurements (nobelium, nitrogen)."""
+    return name.casefold() in _NUMBERING | {"i"} or may_count_replicates(name)
+
+
+def may_count_replicates(name: str) -> bool:
+    """Names that count replicates when they number the rows of one object."""
+    parts = [word for word in words(name) if word not in _NUMBERING]
+    return len(parts) == 1 and parts[0] in _READINGS
 
 
 def is_element(name: str) -> bool:
