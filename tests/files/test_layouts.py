@@ -63,7 +63,7 @@ def test_sorted_or_numbered_objects_are_not_a_spectrum(read):
 
 
 def test_smooth_spectra_in_bare_rows_lose_none_to_the_header(read):
-    rising = np.exp(AXIS / 400) + [[0], [0.01], [0.02]]
+    rising = np.exp(AXIS / 400) + np.array([[0], [0.01], [0.02]])
     rising[1, 5:60:2] += 0.01
     assert np.array_equal(read(text(*rising)).values, rising)
 

@@ -21,6 +21,7 @@ _LIMIT = r"lo[dq]|mdl|detection limits?|limit of detection"
 _WORD = re.compile(
     rf"(?i) *(?:(?P<centre>{_CENTRE})|(?P<spread>{_SPREAD})|(?P<short>{_SHORT})|(?P<limit>{_LIMIT}))[.:]? *"
 )
+_DIGITS = frozenset("0123456789")
 _REMARK = re.compile(r"(?is)[#`>*=\x1a-].*|.*:.*|\S+ \S+ \S+ .*|end\b.*")
 
 
@@ -64,10 +65,13 @@ def _remarks(table: Table, row_numbers: IntArray) -> dict[int, str]:
 
 def _summaries(table: Table, column: int) -> dict[int, str]:
     cells = table.texts[column]
-    distinct = set(Coded.of(cells).texts)
-    kinds = {found[0]: found.lastgroup for found in map(_WORD.fullmatch, distinct) if found}
+    texts = Coded.of(cells).texts
+    kinds = {
+        text: word.lastgroup for text in texts if text[-1:] not in _DIGITS and (word := _WORD.fullmatch(text))
+    }
     if set(kinds.values()) <= {"short"}:
         return {}
+    distinct = set(texts)
     rows = {row: kinds[cell] for row, cell in enumerate(cells) if cell in kinds}
     # '<LOD' is sometimes written 'LOD', so only a column of names can label a row of limits.
     of_names = role(table.header[column]) or (np.isnan(table.numbers[:, column]).all() and len(distinct) > 1)

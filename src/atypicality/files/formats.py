@@ -23,7 +23,7 @@ class Format:
 
 
 FORMATS = (
-    Format(is_workbook, read_workbook, ".xlsx .xlsm  .xls .ods"),
+    Format(is_workbook, read_workbook, ".xlsx .xlsm .xls .ods"),
     Format(is_jcamp, read_jcamp, ".jdx .dx .jcm .jcamp"),
     Format(lambda data: True, read_delimited, ".csv .tsv .tab .txt .dat .data .asc .prn .xy .dpt"),
 )

@@ -12,9 +12,9 @@ from atypicality.files import limits
 from atypicality.files.axis_names import axis_unit, names_axis, names_measurements
 from atypicality.sample.axes import common_unit
 from atypicality.sample.choices import Choices
+from atypicality.sample.labels import check_labels, combinations
 from atypicality.sample.lazy import pick
 from atypicality.sample.names import codes, first_repeat, first_rows, key
-from atypicality.sample.objects import check_labels, combinations
 from atypicality.sample.sample import Sample
 from atypicality.sample.table import Table
 from atypicality.sample.tabular import sample_from_table
@@ -111,7 +111,7 @@ def _widened(table: Table, identifying: list[int], measurement: int, value: int)
     labels = {table.title(column): table.labels(column) for column in identifying}
     for title, cells in labels.items():
         check_labels(title, cells, table.places)
-    rows, columns = combinations(labels, list(labels), len(table)), codes(names)
+    rows, columns = combinations(list(labels.values()), len(table)), codes(names)
     if repeat := first_repeat(zip(rows.tolist(), columns.tolist(), strict=True)):
         raise InputError(
             f"{table.places[repeat[0]]} and {table.places[repeat[1]]} both give {names[repeat[0]]} for the "

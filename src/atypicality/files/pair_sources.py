@@ -7,8 +7,8 @@ import numpy as np
 
 from atypicality.arrays import IntArray
 from atypicality.errors import InputError
+from atypicality.sample.labels import check_labels
 from atypicality.sample.names import first_rows, position, quoted
-from atypicality.sample.objects import check_labels
 from atypicality.sample.table import Table
 from atypicality.sample.vocabulary import words
 from atypicality.text import listed

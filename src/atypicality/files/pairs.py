@@ -10,8 +10,8 @@ from atypicality.files import limits
 from atypicality.files.options import Options
 from atypicality.files.pair_sources import pair_sources
 from atypicality.sample.choices import Choices
+from atypicality.sample.labels import check_labels
 from atypicality.sample.names import codes, first_rows, key
-from atypicality.sample.objects import check_labels
 from atypicality.sample.score_matrix import ScoreMatrix
 from atypicality.sample.square import check_scores, settled
 from atypicality.sample.table import Table, is_whole

@@ -11,8 +11,8 @@ from atypicality.files import limits
 from atypicality.files.options import Options
 from atypicality.files.pairs import pair_columns, plainly_pairs, read_pairs
 from atypicality.sample.choices import Choices
+from atypicality.sample.labels import check_labels
 from atypicality.sample.names import key, position
-from atypicality.sample.objects import check_labels
 from atypicality.sample.score_matrix import ScoreMatrix, as_score_matrix
 from atypicality.sample.square import name_column, square_from_table
 from atypicality.sample.table import Table

@@ -64,6 +64,13 @@ class Coded(Lazy):
     def of(cls, cells: Sequence[str]) -> "Coded":
         if isinstance(cells, Coded):
             return cells
+        if (
+            isinstance(cells, Prefixed)
+            and isinstance(cells.items, np.ndarray)
+            and cells.items.dtype.kind == "i"
+        ):
+            items, codes = np.unique(cells.items, return_inverse=True)
+            return cls(list(Prefixed(cells.prefix, items.tolist())), codes)
         positions = {cell: position for position, cell in enumerate(dict.fromkeys(cells))}
         return cls(list(positions), np.fromiter(map(positions.__getitem__, cells), np.intp, len(cells)))
 

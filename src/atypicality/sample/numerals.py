@@ -34,8 +34,6 @@ _MISTYPED = re.compile(
 
 def number(cell: str, mark: str = ".") -> float:
     """The number in a cell whose decimal mark is `mark`, or NaN."""
-    if cell[:1].isalpha() and cell[:1] not in "iI":
-        return math.nan
     if _OTHER[mark] not in cell and "_" not in cell:
         try:
             return float(cell if mark == "." else cell.replace(",", "."))
@@ -53,7 +51,9 @@ def number(cell: str, mark: str = ".") -> float:
 
 def numbers_of(cells: Sequence[str], mark: str) -> FloatArray:
     coded = Coded.of(cells)
-    return np.array([number(text, mark) for text in coded.texts], dtype=float)[coded.codes]
+    # Words are passed over at once, since a million names would each raise an error in `float`.
+    values = [math.nan if text[:1].isalpha() else number(text, mark) for text in coded.texts]
+    return np.array(values, dtype=float)[coded.codes]
 
 
 def either_number(cell: str) -> float:

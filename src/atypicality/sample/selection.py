@@ -4,10 +4,11 @@ from dataclasses import replace
 
 from atypicality.errors import InputError
 from atypicality.sample.choices import Choices
+from atypicality.sample.labels import check_labels, name_objects
 from atypicality.sample.lazy import Prefixed
 from atypicality.sample.names import codes, find, position
 from atypicality.sample.numerals import written
-from atypicality.sample.objects import check_labels, find_objects, name_objects
+from atypicality.sample.objects import find_objects
 from atypicality.sample.roles import select
 from atypicality.sample.sample import Sample
 from atypicality.sample.sources import source_labels
@@ -32,15 +33,13 @@ def narrowed(sample: Sample, choices: Choices) -> Sample:
     elif choices.source is not None:
         sample = replace(sample, sources=source_labels(choices.source, len(sample), owner))
     if choices.object:
-        objects, identifying, notes = find_objects(
+        objects, identifying, note = find_objects(
             sample.labels, places, told[: len(choices.object)], dividers
         )
         names = name_objects(sample.labels, objects, identifying, sample.names)
-        kept = tuple(
-            note for note in sample.origin.notes if "one object" not in note and "averaged" not in note
-        )
+        kept = tuple(old for old in sample.origin.notes if "one object" not in old)
         sample = replace(
-            sample, objects=objects, names=names, origin=replace(sample.origin, notes=(*kept, *notes))
+            sample, objects=objects, names=names, origin=replace(sample.origin, notes=(*kept, note))
         )
     if sample.objects is not None:
         apart = [sample.labels[name] for name in dividers] + (

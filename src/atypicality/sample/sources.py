@@ -7,9 +7,9 @@ import numpy as np
 
 from atypicality.errors import InputError
 from atypicality.sample.gaps import option
+from atypicality.sample.labels import first_clash, having
 from atypicality.sample.lazy import pick
-from atypicality.sample.names import first_repeat, first_rows, key
-from atypicality.sample.objects import having
+from atypicality.sample.names import first_rows, key
 from atypicality.sample.sample import Sample
 from atypicality.sample.table import tidy
 from atypicality.sample.vocabulary import Role, role
@@ -51,7 +51,7 @@ def check_one_source(sample: Sample) -> None:
         labels = {name: pick(cells, rows) for name, cells in labels.items()}
     parts = having(labels, Role.PART)
     parts_restart = (
-        bool(parts) and first_repeat(zip(*(labels[name] for name in parts), strict=True)) is not None
+        bool(parts) and first_clash([labels[name] for name in parts], len(labels[parts[0]])) is not None
     )
     for name in having(labels, Role.SOURCE)[::-1] + having(labels, Role.NAME, Role.CLASS, None):
         cells = [cell for cell in labels[name] if cell]

@@ -6,10 +6,10 @@ import numpy as np
 
 from atypicality.arrays import FloatArray
 from atypicality.errors import InputError
+from atypicality.sample.labels import check_labels
 from atypicality.sample.lazy import Prefixed, numbered
 from atypicality.sample.names import first_repeat, keys, quoted
 from atypicality.sample.numerals import is_missing
-from atypicality.sample.objects import check_labels
 from atypicality.sample.origin import Origin
 from atypicality.sample.table import Table
 from atypicality.sample.vocabulary import role

@@ -76,7 +76,7 @@ class Table:
                 return Prefixed("", numbers.astype(np.int64))
             return list(map(written, numbers.tolist()))
         cells = Coded.of(self.texts[column])
-        tidied = Coded(list(map(tidy, cells.texts)), cells.codes)
+        tidied = cells if _are_tidy(cells.texts) else Coded(list(map(tidy, cells.texts)), cells.codes)
         if "" in tidied.texts:
             return [cell or written(value) for cell, value in zip(tidied, numbers.tolist(), strict=True)]
         return tidied
@@ -95,6 +95,13 @@ def tidy(cell: str) -> str:
         return cell
     text = unicodedata.normalize("NFC", " ".join(_INVISIBLE.sub("", cell).split()))
     return text.rstrip("0")[:-1] if _WHOLE.fullmatch(text) else text
+
+
+def _are_tidy(cells: Sequence[str]) -> bool:
+    """Whether `tidy` would certainly change none of the cells, found without a step for each."""
+    text = f"|{'|'.join(cells)}|"
+    spaced = any(part in text for part in ("  ", "| ", " |", ".0", ",0"))
+    return text.isprintable() and not spaced and unicodedata.is_normalized("NFC", text)
 
 
 def is_whole(numbers: FloatArray) -> bool:

@@ -10,9 +10,10 @@ from atypicality.errors import InputError
 from atypicality.sample.axes import axis_of
 from atypicality.sample.choices import Choices
 from atypicality.sample.gaps import settle_gaps
+from atypicality.sample.labels import check_labels, name_objects
 from atypicality.sample.lazy import Deferred, Prefixed, numbered
 from atypicality.sample.names import find
-from atypicality.sample.objects import check_labels, filled_down, find_objects, name_objects
+from atypicality.sample.objects import filled_down, find_objects
 from atypicality.sample.roles import Roles, assign_roles, has_fractions
 from atypicality.sample.sample import Sample
 from atypicality.sample.sources import source_labels
@@ -34,7 +35,7 @@ def sample_from_table(table: Table, choices: Choices) -> Sample:
     labels = {table.title(column): table.labels(column) for column in roles.labels}
     told = [table.title(table.find(name)) for name in choices.labels]
     dividers = told[len(choices.object) :]
-    objects, identifying, notes = find_objects(labels, table.places, told[: len(choices.object)], dividers)
+    objects, identifying, note = find_objects(labels, table.places, told[: len(choices.object)], dividers)
     measurements = [table.title(column) for column in columns]
     axis = (
         axis_of([table.title(column) for column in roles.measurements], table.mark) if table.named else None
@@ -58,7 +59,7 @@ def sample_from_table(table: Table, choices: Choices) -> Sample:
         dropped=tuple(map(table.title, sorted(set(roles.measurements) - set(columns)))),
         unfound=roles.unfound,
     )
-    return sample.noting(*describe(sample), *_left_out(table, roles), *notes)
+    return sample.noting(*describe(sample), *_left_out(table, roles), note)
 
 
 def describe(sample: Sample) -> list[str]:
