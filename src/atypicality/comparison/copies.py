@@ -29,7 +29,7 @@ def without_copies(material: Material, n: int) -> tuple[Material, int, tuple[str
     if not len(copies) or not np.ptp(rows, axis=0).any():
         return material, n, ()
     kept = np.flatnonzero(first == np.arange(len(rows)))
-    chance = _chance_of_ties(rows, kept, n, len(copies))
+    chance = _chance_of_ties(rows, kept, n, len(copies), material.plain is None)
     names = material.names
     if len(shared := copies[(first[copies] < n) & (copies >= n)]):
         if chance > _UNLIKELY_ENOUGH_TO_REFUSE:
@@ -62,7 +62,7 @@ def _comparable_rows(material: Material) -> FloatArray | None:
     return np.where(diagonal, scores.values[0, np.arange(len(scores)), nearest], scores.values[0])
 
 
-def _chance_of_ties(rows: FloatArray, kept: IntArray, n: int, copies: int) -> float:
+def _chance_of_ties(rows: FloatArray, kept: IntArray, n: int, copies: int, scored: bool) -> float:
     """Roughly, the chance of so many equal rows among objects measured one by one."""
     values = rows[:, np.ptp(rows, axis=0) > 0]
     groups = [values[part] for part in (kept[kept < n], kept[kept >= n]) if len(part) > 1]
@@ -73,7 +73,8 @@ def _chance_of_ties(rows: FloatArray, kept: IntArray, n: int, copies: int) -> fl
     coarseness = np.where(spread > 0, recorded_step(values[kept]) / (spread + 1e-300), np.inf)
     ordered = np.sort(values[kept], axis=0)
     # Coarse values that were transformed have no telling decimal, but they tie among unequal rows too.
-    tied = (ordered[1:] == ordered[:-1]).sum(axis=0) / len(kept) ** 2
+    # The stand-in for the self-score makes one tie in each column of scores.
+    tied = ((ordered[1:] == ordered[:-1]).sum(axis=0) - scored) / len(kept) ** 2
     coarseness = np.maximum(coarseness, 7 * tied)
     if np.quantile(coarseness, 0.25, method="lower") > COARSE:
         return 1.0

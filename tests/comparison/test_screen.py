@@ -1,0 +1,43 @@
+import numpy as np
+import pytest
+from scipy import stats
+from scipy.spatial.distance import pdist, squareform
+
+import atypicality as at
+from atypicality.comparison.conclusion import holm
+
+
+def test_holms_adjustment_by_hand():
+    assert holm(np.array([0.04, 0.01, 0.03, 0.5])) == pytest.approx([0.09, 0.04, 0.09, 0.5])
+
+
+@pytest.mark.parametrize("method", ["rotation", "obrien", "hotelling"])
+def test_with_nothing_flagged_each_pvalue_is_that_of_comparing_it_with_the_rest(method):
+    rows = np.random.default_rng(0).normal(size=(9, 6))
+    alone = [at.compare(np.delete(rows, i, axis=0), rows[[i]], method).pvalue for i in range(9)]
+    assert at.screen(rows, method).pvalues == pytest.approx(alone)
+
+
+@pytest.mark.parametrize("shape", [(6, 1), (20, 3), (20, 60)])
+def test_clean_sets_are_rarely_flagged(shape):
+    sets = np.random.default_rng(1).normal(size=(400, *shape))
+    found = sum(at.screen(rows).flagged.any() for rows in sets)
+    assert stats.binomtest(int(found), 400, 0.05, alternative="greater").pvalue > 0.001
+
+
+@pytest.mark.parametrize("planted", [1, 2, 4])
+@pytest.mark.parametrize("as_scores", [False, True])
+def test_outliers_that_resemble_one_another_are_all_found(planted, as_scores):
+    rows = np.random.default_rng(2).normal(size=(20, 15))
+    rows[:planted] += 8
+    result = at.screen(squareform(pdist(rows)), kind="distance") if as_scores else at.screen(rows)
+    assert np.flatnonzero(result.flagged).tolist() == list(range(planted))
+
+
+def test_identical_objects_are_not_flagged():
+    assert at.screen(np.ones((6, 3))).pvalues.tolist() == [1] * 6
+
+
+def test_too_few_objects_are_refused():
+    with pytest.raises(at.InputError, match="at least 3 objects; got 2"):
+        at.screen([1.0, 2.0])

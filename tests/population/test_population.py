@@ -1,0 +1,172 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from scipy import stats
+from scipy.spatial.distance import pdist, squareform
+
+import atypicality as at
+from atypicality.population import background
+from atypicality.population.covariance import blended_distances
+from atypicality.population.evidence import upper_bound
+from atypicality.population.likelihood_ratio import two_level_log_ratio
+
+
+def sources(count, size, features=6, seed=0, drift=0.0):
+    rng = np.random.default_rng(seed)
+    walk = rng.normal(0, drift, (count, size, features)).cumsum(axis=1)
+    return rng.normal(0, 4, (count, 1, features)) + walk + rng.normal(size=(count, size, features))
+
+
+def population_of(stack, **options):
+    return at.Population(np.vstack(stack), np.repeat(np.arange(len(stack)), stack.shape[1]), **options)
+
+
+def holds_level(results):
+    found = sum(result.conclusion == "different" for result in results)
+    return stats.binomtest(found, len(results), 0.05, alternative="greater").pvalue > 0.001
+
+
+@pytest.fixture(scope="module")
+def drifting():
+    return population_of(sources(60, 12, drift=0.8))
+
+
+def test_the_two_level_ratio_is_a_ratio_of_joint_normal_densities():
+    known, questioned, between = np.array([1.0, -2]), np.array([1.5, -1]), np.array([4.0, 9])
+    own = np.diag(np.append(between + 1 / 5, between + 1 / 2))
+    shared = own + np.kron([[0, 1], [1, 0]], np.diag(between))
+    same, other = (
+        stats.multivariate_normal(cov=c).logpdf(np.append(known, questioned)) for c in (shared, own)
+    )
+    assert two_level_log_ratio(known, questioned, 5, 2, between) == pytest.approx(same - other)
+
+
+@pytest.mark.parametrize("features", [3, 20])
+def test_the_blended_distance_by_its_formula(features):
+    points = np.random.default_rng(0).normal(size=(7, features))
+    shift = points[4:].mean(axis=0) - points[:4].mean(axis=0)
+    scatter = 3 * np.cov(points[:4].T) + 2 * np.cov(points[4:].T)
+    expected = shift @ np.linalg.solve(np.eye(features) + 0.7 * scatter, shift)
+    assert np.exp(blended_distances(points[None], 4, np.array([0.7]))[0, 0]) == pytest.approx(expected)
+
+
+def test_the_upper_bound_is_clopper_and_pearsons():
+    expected = stats.binomtest(3, 40, alternative="less").proportion_ci().high
+    assert upper_bound(3 / 40, 40) == pytest.approx(expected)
+
+
+def test_it_settles_what_drift_leaves_inconclusive(drifting):
+    cases = sources(200, 8, seed=1, drift=0.8)
+    assert np.mean([at.compare(c[:5], c[5:]).conclusion == "inconclusive" for c in cases]) > 0.15
+    results = [at.compare(c[:5], c[5:], population=drifting) for c in cases]
+    assert holds_level(results)
+    assert np.mean([result.conclusion == "consistent" for result in results]) > 0.88
+    others = [at.compare(a[:5], b[5:], population=drifting) for a, b in zip(cases, cases[1:60], strict=False)]
+    assert np.mean([result.conclusion == "different" for result in others]) > 0.8
+
+
+@pytest.mark.parametrize(("size", "drift"), [(2, 0), (3, 0), (3, 0.8)])
+def test_sources_smaller_than_the_case_still_calibrate_it(size, drift):
+    population, cases = population_of(sources(150, size, drift=drift)), sources(150, 8, seed=1, drift=drift)
+    results = [at.compare(c[:5], c[5:], population=population) for c in cases]
+    assert results[0].method == "population" and "too few objects" in " ".join(results[0].notes)
+    assert holds_level(results)
+    assert at.compare(cases[0, :5], cases[0, 5:] + 12, population=population).conclusion == "different"
+
+
+def test_more_features_than_objects_and_one_against_one():
+    population, cases = population_of(sources(30, 4, 200)), sources(100, 2, 200, seed=1)
+    assert holds_level([at.compare(c[:1], c[1:], population=population) for c in cases])
+    assert at.compare(cases[0, :1], cases[1, :1], population=population).conclusion == "different"
+
+
+def test_the_random_match_probability_is_the_share_of_sources_not_excluded():
+    population, fresh = population_of(sources(200, 8, 1)), sources(500, 3, 1, seed=1)
+    case = np.random.default_rng(2).normal(size=(8, 1))
+    result = at.compare(case[:5], case[5:], population=population)
+    share = np.mean([at.compare(case[:5], other, population=population).pvalue > 0.05 for other in fresh])
+    assert result.random_match_probability == pytest.approx(share, abs=0.1)
+    assert result.random_match_probability < result.evidence.random_match.upper_bound
+
+
+def test_the_likelihood_ratio_points_the_right_way_within_its_bounds(drifting):
+    case = sources(1, 8, seed=5, drift=0.8)[0]
+    same, other = (at.compare(case[:5], case[5:] + shift, population=drifting) for shift in (0, 1000))
+    assert 1 < same.likelihood_ratio <= 60
+    assert other.likelihood_ratio == pytest.approx(1 / 91)
+    assert "First proposition" in str(same) and len(same.to_dict()["population"]["propositions"]) == 2
+
+
+def test_a_cases_own_objects_are_never_its_background():
+    stack = sources(30, 8)
+    known, questioned = stack[3, :5], stack[7, :3]
+    result = at.compare(known, questioned, population=population_of(stack))
+    without = at.compare(known, questioned, population=population_of(np.delete(stack, [3, 7], axis=0)))
+    assert result.pvalue == pytest.approx(without.pvalue)
+    assert "own objects: source 3 and 7" in result.notes[0]
+
+
+@pytest.mark.parametrize("kind", ["distance", "similarity"])
+@pytest.mark.parametrize("whole", [True, False])
+def test_a_ready_score_matrix_with_source_labels(kind, whole):
+    scores = squareform(pdist(np.vstack(sources(25, 6)))) * (1 if kind == "distance" else -1)
+    population = at.Population(scores, np.repeat(range(25), 6))
+    matrix = scores if whole else scores[:12, :12]
+    same, other = (
+        at.compare_scores(matrix, range(4), q, kind, population=population) for q in ([4, 5], [6, 7])
+    )
+    assert (same.conclusion, other.conclusion) == ("consistent", "different")
+    assert (same.evidence.calibration.sources, other.evidence.calibration.sources) == (24, 23)
+    assert same.random_match_probability < 0.2 and same.likelihood_ratio > 1 > other.likelihood_ratio
+
+
+def test_a_score_of_measurements():
+    population, cases = population_of(sources(25, 6, 12)), sources(2, 6, 12, seed=1)
+    same, other = (at.compare(cases[0, :4], c[4:], score="correlation", population=population) for c in cases)
+    assert (same.conclusion, other.conclusion) == ("consistent", "different")
+    assert same.random_match_probability < 0.2
+
+
+@pytest.mark.parametrize(
+    ("stack", "scale", "message"),
+    [
+        (sources(4, 8), 1, "too small"),
+        (sources(40, 8), 1000, "vary far more"),
+        (sources(40, 8), 0.001, "vary far less"),
+    ],
+)
+def test_a_population_that_cannot_serve_says_so_and_changes_nothing(stack, scale, message):
+    case = scale * sources(1, 8, seed=1)[0]
+    result = at.compare(case[:5], case[5:], population=population_of(stack))
+    assert message in result.notes[0]
+    assert (result.pvalue, result.likelihood_ratio) == (at.compare(case[:5], case[5:]).pvalue, None)
+
+
+def test_a_case_far_from_every_source_is_pointed_out(drifting):
+    case = 500 + sources(1, 8, seed=1, drift=0.8)[0]
+    assert "unlike the population" in " ".join(at.compare(case[:5], case[5:], population=drifting).notes)
+
+
+def test_a_saved_population_gives_the_same_answer_without_calibrating_again(tmp_path, monkeypatch):
+    population, case = population_of(sources(30, 8)).calibrate(5, 3), sources(1, 8, seed=1)[0]
+    population.save(tmp_path / "saved.npz")
+    monkeypatch.setattr(background, "calibrate", lambda *_: pytest.fail("calibrated again"))
+    reopened = at.Population.load(tmp_path / "saved.npz")
+    first, second = (at.compare(case[:5], case[5:], population=p).to_dict() for p in (population, reopened))
+    assert {**first, "inputs": None} == {**second, "inputs": None}
+
+
+def test_a_format_1_file_opens_with_its_calibration_whole(monkeypatch):
+    stored = Path(__file__).with_name("stored")
+    recorded = json.loads((stored / "format-1.json").read_text())
+    monkeypatch.setattr(background, "calibrate", lambda *_: pytest.fail("calibrated again"))
+    population = at.Population.load(stored / "format-1.npz")
+    result = at.compare(recorded["known"], recorded["questioned"], population=population)
+    assert [result.pvalue, result.likelihood_ratio] == pytest.approx(recorded["answer"])
+
+
+def test_a_population_needs_sources():
+    with pytest.raises(at.InputError, match="source"):
+        at.Population(np.vstack(sources(3, 3)))
