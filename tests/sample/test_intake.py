@@ -122,6 +122,10 @@ def test_without_a_replicate_column_each_row_is_an_object():
             {"sample": ["Ab", "Ab", "AB", "C", "C", "C"], "replicate": [1, 2, 3] * 2},
             "only in how it is typed",
         ),
+        (
+            {"pane": list("AAXAAA"), "fragment": [1, 1, 1, 2, 2, 2], "rep": [1, 2, 3] * 2},
+            "an object by itself",
+        ),
         ({"sample": ["A", "A", None, "C", "C", "C"], "replicate": [1, 2, 3] * 2}, "label is empty"),
     ],
 )

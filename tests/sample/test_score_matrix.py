@@ -30,6 +30,7 @@ def test_the_diagonal_may_be_missing():
     [
         (changed(1, 2, 5.5), r"worst pair is 2 with 3: 5.5 one way and 5 the other.*\(S \+ S.T\) / 2"),
         (changed(1, 2, 5.5) * 1e-12, "not symmetric"),
+        ([[0, 1e12, 2, 3], [1e12, 0, 4, 5], [2, 4, 0, 6], [3, 5, 7, 0]], "3 with 4"),
         (np.triu(DISTANCES), "all zeros"),
         (changed(0, 1, np.inf), "1 with 2 is infinite"),
         (DISTANCES[:2], "square"),

@@ -7,7 +7,7 @@ import numpy as np
 
 from atypicality.errors import InputError
 from atypicality.files.grid import Block, Row
-from atypicality.sample.numerals import decimal_mark, number, reads_two_ways
+from atypicality.sample.numerals import decimal_mark, reads_two_ways
 
 
 def choose_mark(
@@ -43,23 +43,22 @@ def check_thousands(
             for column, cell in enumerate(row):
                 if column not in labels and group in cell and reads_two_ways(cell.strip()):
                     suspects.setdefault(column, []).append(index)
+    grouped_throughout = bool(suspects) and _grouped_throughout(block, rows, group, labels)
     for column, indices in suspects.items():
         sure = np.abs(np.delete(block.numbers[:, column], indices))
         sure = sure[np.isfinite(sure)]
-        for index in indices if len(sure) else indices[:1]:
-            cell = rows[index][column].strip()
-            if (
-                abs(number(cell, mark)) / 30 > sure.max()
-                if len(sure)
-                else _others_ungrouped(block, rows, group, labels)
-            ):
-                _ask(f"{name}, row {block.rows[index]}, column {header[column] or column + 1}", cell)
+        # Thirty times is about halfway between the two readings, on a log scale.
+        largest = 30 * float(sure.max()) if len(sure) else np.inf if grouped_throughout else 0
+        for index in indices:
+            if abs(block.numbers[index, column]) > largest:
+                place = f"{name}, row {block.rows[index]}, column {header[column] or column + 1}"
+                _ask(place, rows[index][column].strip())
 
 
-def _others_ungrouped(block: Block, rows: Sequence[Row], group: str, labels: Collection[int]) -> bool:
+def _grouped_throughout(block: Block, rows: Sequence[Row], group: str, labels: Collection[int]) -> bool:
     """With nothing in its column to go by, 1,234 is trusted only if it is not alone in being grouped."""
     large = [rows[r][c] for r, c in np.argwhere(np.abs(block.numbers) >= 1000).tolist() if c not in labels]
-    return len(large) < 2 or not all(group in cell for cell in large)
+    return len(large) >= 2 and all(group in cell for cell in large)
 
 
 def _ask(place: str, cell: str) -> NoReturn:

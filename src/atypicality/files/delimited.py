@@ -3,7 +3,6 @@
 import csv
 import io
 import re
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import chain
@@ -15,51 +14,52 @@ from atypicality.files.content import Content
 from atypicality.files.grid import Block, Grid, Row, Shape
 from atypicality.files.options import SEPARATORS, Options
 from atypicality.files.regular import regular_block
-from atypicality.sample.numerals import is_number
+from atypicality.files.separators import find_separator
 
 CHUNK_CHARACTERS = 1 << 18
-NO_SEPARATOR = "\x1f"
+EXAMINED_CHARACTERS = 200_000
 
 
 def read_delimited(content: Content, options: Options) -> Grid:
-    name, stream = content.origin.name, content.lines(options.encoding)
-    start = stream.read(200_000)
+    origin, name, stream = content.origin, content.origin.name, content.lines(options.encoding)
+    if options.separator:
+        separator = SEPARATORS.get(options.separator, options.separator)
+    else:
+        separator = find_separator(_first_lines(stream, name), options.mark, name)
+    for word, mark in SEPARATORS.items():
+        if mark == separator != ",":
+            origin = origin.noting(f"Cells are separated by {word}s.")
+    rest = partial(_rest, stream, separator, name)
+    return Grid(_rows(stream, separator, name), origin, separator, rest=rest)
+
+
+def _first_lines(stream: io.TextIOWrapper, name: str) -> list[str]:
+    start = stream.read(EXAMINED_CHARACTERS)
     stream.seek(0)
     if len(re.findall(r"[\x00-\x08\x0e-\x19]", start)) > 4 + 0.05 * len(start):
         raise InputError(
             f"{name} is not a table in text: it holds binary data. Export it as CSV, a workbook or JCAMP-DX "
             "(or, for UTF-16 without a byte-order mark, give --encoding utf-16-le)."
         )
-    separator = options.separator and SEPARATORS.get(options.separator, options.separator)
-    separator = separator or _separator(start, options, name)
-    kind = next((word for word, mark in SEPARATORS.items() if mark == separator), None)
-    origin = (
-        content.origin.noting(f"Cells are separated by {kind}s.")
-        if kind not in (None, "comma")
-        else content.origin
-    )
-    return Grid(
-        _rows(stream, separator, name), origin, separator, rest=partial(_rest, stream, separator, name)
-    )
+    lines = [line[:2000] for line in start.split("\n") if line.strip()]
+    cut_short = len(start) == EXAMINED_CHARACTERS and len(lines) > 2
+    return (lines[:-1] if cut_short else lines)[:2000]
 
 
 def _rows(lines: Iterable[str], separator: str, name: str) -> Iterator[Row]:
-    def prepared() -> Iterator[str]:
-        for line in lines:
-            if len(line) > limits.COLUMNS:
-                limits.check(
-                    name, line.count(separator), limits.COLUMNS * (1 + 9 * (separator == " ")), "columns"
-                )
-            yield line.strip().replace("\t", " ") + "\n" if separator == " " else line
+    def prepared(line: str) -> str:
+        most = limits.COLUMNS * (10 if separator == " " else 1)
+        if len(line) > most:
+            limits.check(name, line.count(separator), most, "columns")
+        return line.strip().replace("\t", " ") + "\n" if separator == " " else line
 
+    reader = csv.reader(map(prepared, lines), delimiter=separator, skipinitialspace=True)
     try:
-        for row in csv.reader(prepared(), delimiter=separator, skipinitialspace=True):
-            # Without this, a stray quote would take the rows after it into one label.
-            if any("\n" in cell and cell.count(separator) >= max(len(row) - 1, 2) for cell in row):
-                cell = next(cell for cell in row if "\n" in cell)
-                raise InputError(
-                    f"{name}: the quotation mark before {cell[:30]!r} is not closed on its line. Remove it."
-                )
+        line = 0
+        for row in reader:
+            if reader.line_num > line + 1:
+                _check_quotes(row, separator, name)
+            line = reader.line_num
             yield row
     except csv.Error as error:
         raise InputError(
@@ -67,65 +67,13 @@ def _rows(lines: Iterable[str], separator: str, name: str) -> Iterator[Row]:
         ) from None
 
 
-def _separator(start: str, options: Options, name: str) -> str:
-    if declared := re.match(r'"?sep=([,;|\t])', start):
-        return declared[1]
-    lines = [line for line in start.split("\n") if line.strip()]
-    # The last lines are past any title; the very last may have been cut short.
-    lines = [
-        line[:2000] for line in (lines[:-1] if len(start) >= 200_000 and len(lines) > 1 else lines)[:2000]
-    ]
-    body = [line for line in lines if re.search(r"\d", line)] or lines
-    body = body[len(body) // 3 :][-40:] if len(body) > 2 else body[-1:]
-    shares = {mark: _share_of_numbers(body, mark, name) for mark in SEPARATORS.values()}
-    best = max(shares.values())
-    for mark in "\t;|":
-        if shares[mark] > 0 and shares[mark] >= best / 4:
-            return mark
-    alone = all(is_number(line.strip().strip('"')) for line in body[len(body) // 2 :])
-    if alone and shares[","] > 0:
-        return _comma_or_none(lines, options, name)
-    if shares[" "] > max(shares[","], 0) and (shares[","] < 0 or not _has_separating_comma(body)):
-        return " "
-    return max(",;\t|", key=shares.__getitem__) if best >= 0 else NO_SEPARATOR
-
-
-def _share_of_numbers(lines: list[str], separator: str, name: str) -> float:
-    """The share of cells that are numbers, or -1 if most lines are not split at all."""
-    rows = [
-        next(csv.reader([line.strip(" ")], delimiter=separator, skipinitialspace=True), []) for line in lines
-    ]
-    split = [row for row in rows if len(row) > 1]
-    cells = [cell for row in split for cell in row[:20] if cell.strip()]
-    with_numbers = Counter(len(row) > 1 for row in rows if any(map(is_number, row[:20])))
-    if (
-        not cells
-        or with_numbers[False] > with_numbers[True]
-        or (not with_numbers and 2 * len(split) < len(rows))
-    ):
-        return -1
-    return sum(map(is_number, cells)) / len(cells)
-
-
-def _has_separating_comma(lines: list[str]) -> bool:
-    """A decimal comma stands between digits, in a number with no other comma or point after it."""
-    return any(re.search(r"\D,|,\D|,\d+[.,]", line) for line in lines)
-
-
-def _comma_or_none(lines: list[str], options: Options, name: str) -> str:
-    """Lines such as 12,5 are two whole numbers, or one with a decimal comma."""
-    headings = [line for line in lines if not is_number(line.strip().strip('"'))]
-    if headings and headings[0] == lines[0]:
-        return "," if any("," in line for line in headings) else NO_SEPARATOR
-    if options.mark:
-        return NO_SEPARATOR if options.mark == "," else ","
-    starts = [line.partition(",")[0] for line in lines]
-    if any("." in line or line.count(",") > 1 for line in lines) or len(set(starts)) == len(starts) > 20:
-        return ","
-    raise InputError(
-        f"{name}: {lines[-1].strip()!r} could be one number or two. "
-        "Give --decimal comma if it is one, or --decimal point if it is two."
-    )
+def _check_quotes(row: Row, separator: str, name: str) -> None:
+    """A stray quotation mark would otherwise take the rows after it into one label."""
+    for cell in row:
+        if "\n" in cell and cell.count(separator) >= max(len(row) - 1, 2):
+            raise InputError(
+                f"{name}: the quotation mark before {cell[:30]!r} is not closed on its line. Remove it."
+            )
 
 
 def _rest(

@@ -148,7 +148,7 @@ def _same_counters(samples: Sequence[Sample]) -> list[Sample]:
     """A column that counts the rows of one file is a label in all of them, or a measurement in all."""
     settled = list(samples)
     for owner in samples:
-        for name in reversed(list(owner.counters)):
+        for name in reversed([name for name in owner.counters if name in owner.labels]):
             found = [position(name, s.measurements) if s.named == owner.named else None for s in settled]
             others = [(s, s.values[:, c]) for s, c in zip(settled, found, strict=True) if c is not None]
             top = max(map(either_number, owner.labels[name]))
@@ -170,10 +170,13 @@ def _same_counters(samples: Sequence[Sample]) -> list[Sample]:
 
 
 def _as_measurement(sample: Sample, wanted: str, witness: str) -> Sample:
-    name = next((name for name in sample.counters if key(name) == key(wanted)), None)
+    name = next(
+        (name for name in sample.counters.keys() & sample.labels.keys() if key(name) == key(wanted)), None
+    )
     if name is None:
         return sample
-    column, names = sample.counters[name], list(sample.measurements)
+    names = list(sample.measurements)
+    column = min(sample.counters[name], len(names))
     return replace(
         sample,
         values=np.insert(
@@ -194,23 +197,15 @@ def _on_one_axis(samples: Sequence[Sample]) -> Sequence[Sample]:
     grid = axes.common_axis(own, [sample.origin.name for sample in samples])
     resampled = [axes.resample(sample.values, axis, grid) for sample, axis in zip(samples, own, strict=True)]
     note = axes.alignment_note(grid, any(interpolated for _, interpolated in resampled))
-    names = list(map(written, grid.tolist()))
-    cut = any(
-        s.curves is not None or np.ptp(axis) > np.ptp(grid) + 2 * abs(axes.step(grid))
-        for s, axis in zip(samples, own, strict=True)
-    )
-    return [
-        replace(
-            sample,
-            values=values,
-            measurements=names,
-            axis=grid,
-            curves=[
-                axes.respaced(curve, axes.step(axis), axes.step(grid))
-                for curve in sample.curves or sample.values
-            ]
-            if cut
-            else None,
-        ).noting(note)
-        for sample, axis, (values, _) in zip(samples, own, resampled, strict=True)
-    ]
+    names, step = list(map(written, grid.tolist())), axes.step(grid)
+    cut = any(np.ptp(axis) > np.ptp(grid) + 2 * abs(step) for axis in own)
+    keep_whole = cut or any(sample.curves is not None for sample in samples)
+    aligned = []
+    for sample, axis, (values, _) in zip(samples, own, resampled, strict=True):
+        own_step = axes.step(axis)
+        curves = [axes.respaced(curve, own_step, step) for curve in sample.curves or sample.values]
+        sample = replace(
+            sample, values=values, measurements=names, axis=grid, curves=curves if keep_whole else None
+        )
+        aligned.append(sample.noting(note))
+    return aligned

@@ -8,7 +8,7 @@ from atypicality.arrays import IntArray
 from atypicality.errors import InputError
 from atypicality.sample.labels import Labels, check_labels, combinations, first_clash, having
 from atypicality.sample.lazy import Coded, Prefixed, pick
-from atypicality.sample.names import key
+from atypicality.sample.names import key, quoted
 from atypicality.sample.numerals import numbers_of
 from atypicality.sample.vocabulary import Role, may_count_replicates, role
 from atypicality.text import listed
@@ -42,6 +42,8 @@ def find_objects(
         rule = f"Rows up to where {counters[0]} starts again are"
     objects = combinations(cells, count)
     sizes = np.bincount(objects)
+    if not told:
+        _check_no_stray(usable, columns, counters[0], places, objects)
     if sizes.max() == 1:
         return None, columns, "Each row is one object: none has a second replicate."
     each = f"{sizes.min()}" if sizes.min() == sizes.max() else f"{sizes.min()} to {sizes.max()}"
@@ -94,6 +96,24 @@ def _runs_instead(
             "Correct the labels, or name the columns that identify an object with --object."
         )
     return Coded.of(Prefixed("", runs))
+
+
+def _check_no_stray(
+    labels: Labels, columns: list[str], counter: str, places: Sequence[str], objects: IntArray
+) -> None:
+    """A label mistyped in one row would make that replicate an object of its own, in the middle of a count."""
+    numbers, alone = numbers_of(labels[counter], "."), (np.bincount(objects) == 1)[objects]
+    following = numbers[1:] == numbers[:-1] + 1
+    if np.count_nonzero(numbers == numbers[0]) < 2:
+        return
+    for row in np.flatnonzero(following & (alone[1:] != alone[:-1])).tolist():
+        for name in (name for name in columns if labels[name][row] != labels[name][row + 1]):
+            raise InputError(
+                f"{places[row]} and {places[row + 1]} count on in {counter}, but have {name} "
+                f"{quoted(labels[name][row])} and {quoted(labels[name][row + 1])}, which leaves one of them an object "
+                "by itself. Correct the label or, if that is meant, name the columns that identify an object with "
+                "--object."
+            )
 
 
 def _runs(counter: Sequence[str]) -> IntArray | None:

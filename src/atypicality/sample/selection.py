@@ -4,9 +4,9 @@ from dataclasses import replace
 
 from atypicality.errors import InputError
 from atypicality.sample.choices import Choices
-from atypicality.sample.labels import check_labels, name_objects
+from atypicality.sample.labels import check_labels, combinations, name_objects
 from atypicality.sample.lazy import Prefixed
-from atypicality.sample.names import codes, find, position
+from atypicality.sample.names import find, position
 from atypicality.sample.numerals import written
 from atypicality.sample.objects import find_objects
 from atypicality.sample.roles import select
@@ -20,33 +20,24 @@ def narrowed(sample: Sample, choices: Choices) -> Sample:
         sample = as_label(sample, name)
     if choices.columns or choices.ignore:
         sample = _chosen_columns(sample, choices)
-    owner, places = (
-        sample.origin.name,
-        sample.places or Prefixed(f"{sample.origin.name}, row ", range(1, len(sample) + 1)),
-    )
+    places = sample.places or Prefixed(f"{sample.origin.name}, row ", range(1, len(sample) + 1))
     told = [label_name(sample, name) for name in choices.labels]
-    dividers = told[len(choices.object) :]
+    identifying, dividers = told[: len(choices.object)], told[len(choices.object) :]
     for name in dividers:
         check_labels(name, sample.labels[name], places)
     if isinstance(choices.source, str):
         sample = replace(sample, sources=sample.labels[dividers[0]])
     elif choices.source is not None:
-        sample = replace(sample, sources=source_labels(choices.source, len(sample), owner))
-    if choices.object:
-        objects, identifying, note = find_objects(
-            sample.labels, places, told[: len(choices.object)], dividers
-        )
+        sample = replace(sample, sources=source_labels(choices.source, len(sample), sample.origin.name))
+    if identifying:
+        objects, identifying, note = find_objects(sample.labels, places, identifying, dividers)
         names = name_objects(sample.labels, objects, identifying, sample.names)
-        kept = tuple(old for old in sample.origin.notes if "one object" not in old)
-        sample = replace(
-            sample, objects=objects, names=names, origin=replace(sample.origin, notes=(*kept, note))
-        )
-    if sample.objects is not None:
-        apart = [sample.labels[name] for name in dividers] + (
-            [] if sample.sources is None else [sample.sources]
-        )
-        sample = replace(sample, objects=codes(zip(sample.objects.tolist(), *apart, strict=True)))
-    return sample
+        notes = (*(old for old in sample.origin.notes if "one object" not in old), note)
+        sample = replace(sample, objects=objects, names=names, origin=replace(sample.origin, notes=notes))
+    if sample.objects is None:
+        return sample
+    apart = [Prefixed("", sample.objects), *(sample.labels[name] for name in dividers), sample.sources]
+    return replace(sample, objects=combinations([cells for cells in apart if cells is not None], len(sample)))
 
 
 def label_name(sample: Sample, wanted: str) -> str:

@@ -38,10 +38,12 @@ def source_labels(source: Any, count: int, name: str, noun: str = "row") -> Sequ
 def check_one_source(sample: Sample) -> None:
     """Refuse known objects that plainly come from several sources: one p-value for them would mean nothing."""
     if sample.sources is not None and len(found := dict.fromkeys(sample.sources)) > 1:
+        way = "Give one source's objects; a collection of sources is for validate or --population."
+        if list(sample.labels.get("folder", ())) == list(sample.sources):
+            way += " If the folders share a source, give --ignore folder, or --object folder if each is one object."
         raise InputError(
-            f"{sample.origin.name} holds {len(found):,} sources ({listed(found, 4)}), but the known objects "
-            "must all come from one. Give one source's objects; a collection of sources is for validate or "
-            "--population."
+            f"{sample.origin.name} holds {len(found):,} sources ({listed(found, 4)}), but the known objects must all "
+            f"come from one. {way}"
         )
     if not sample.labels:
         return

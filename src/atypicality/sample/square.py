@@ -24,8 +24,10 @@ def symmetric(scores: FloatArray, names: Sequence[str], owner: str) -> FloatArra
         return scores
     gaps = np.abs(scores / 2 - scores.T / 2)
     gaps[np.isnan(gaps)] = 0
+    if gaps.any():
+        gaps[gaps <= _rounding(scores) / 2] = 0
     row, column = divmod(int(np.argmax(gaps)), len(scores))
-    if gaps[row, column] and gaps[row, column] > _rounding(scores) / 2:
+    if gaps[row, column]:
         if np.triu(scores, 1).any() and np.tril(scores, -1).any():
             way = "If both directions are valid scores, average them: (S + S.T) / 2, or --symmetrise."
         else:
@@ -39,10 +41,12 @@ def symmetric(scores: FloatArray, names: Sequence[str], owner: str) -> FloatArra
     return averaged(scores)
 
 
-def _rounding(scores: FloatArray) -> float:
-    """The asymmetry that arithmetic leaves, even in single precision."""
-    size = float(np.nanmax(np.abs(scores[~np.eye(len(scores), dtype=bool)])))
-    return max(1e-6 * size, min(1e-9, 1e-3 * size))
+def _rounding(scores: FloatArray) -> FloatArray:
+    """The asymmetry that arithmetic can leave in each score, even in single precision."""
+    sizes = np.abs(scores)
+    pairs = sizes[~np.eye(len(scores), dtype=bool) & (sizes > 0)]
+    typical = float(np.partition(pairs, len(pairs) // 2)[len(pairs) // 2])
+    return np.fmax(1e-6 * np.fmax(sizes, typical), min(1e-9, 1e-3 * typical))
 
 
 def _without_infinite_diagonal(scores: FloatArray, names: Sequence[str], owner: str) -> FloatArray:
@@ -88,38 +92,34 @@ def square_from_table(
     table: Table, source: str | None, symmetrise: bool = False
 ) -> tuple[FloatArray, Sequence[str], Origin, Sequence[str] | None]:
     """The scores, the objects' names, the origin and the objects' sources."""
-    owner = table.origin.name
-    source_column = None if source is None else table.find(source)
+    owner, source_column = table.origin.name, None if source is None else table.find(source)
     row_names, columns, column_names = _sides(table, source_column)
     for side in (row_names, column_names):
         if repeat := first_repeat(side):
             raise InputError(f"{owner} names two objects {side[repeat[0]]}. Give each object its own name.")
     check_scores(table, columns)
-    row_keys, column_keys = keys(row_names), keys(column_names)
-    # A triangle without its diagonal has no row for the first object, or none for the last.
-    lower = column_keys[0] not in row_keys
-    sides = [(column_keys, column_names), (row_keys, row_names)][:: 1 if lower else -1]
-    known = {short: name for side in sides for short, name in zip(*side, strict=True)}
-    place = {short: index for index, short in enumerate(known)}
-    scores = np.full((len(known), len(known)), np.nan)
-    scores[np.ix_([place[k] for k in row_keys], [place[k] for k in column_keys])] = table.numbers[:, columns]
-    names = list(known.values())
-    both_sides = (~np.isnan(scores) & ~np.isnan(scores.T))[np.triu_indices(len(names), 1)].any()
-    if len(names) > len(table) and (
-        both_sides or np.isnan(averaged(scores)[np.triu_indices(len(names), 1)]).any()
-    ):
-        raise InputError(_not_square(table, row_names, column_names))
-    sources = None
-    if source_column is not None:
-        if len(names) > len(table):
-            raise InputError(
-                f"{owner} has no row, and so no source, for one object. Give the sources in a file of their "
-                "own."
-            )
-        sources = table.labels(source_column)
-        check_labels(table.title(source_column), sources, table.places)
-    notes = [f"A matrix of scores between {counted(len(names), 'object')}."]
-    return *settled(scores, names, table.origin.noting(*notes), symmetrise), sources
+    scores, names = _placed(table.numbers[:, columns], row_names, column_names)
+    if len(names) > len(table):
+        given = ~np.isnan(scores)
+        if not (given != given.T)[np.triu_indices(len(names), 1)].all():
+            raise InputError(_not_square(table, row_names, column_names))
+        if source is not None:
+            raise InputError(f"{owner} has no row, and so no source, for one object. Give a file of sources.")
+    sources = None if source_column is None else table.labels(source_column)
+    if sources is not None:
+        check_labels(str(source), sources, table.places)
+    origin = table.origin.noting(f"A matrix of scores between {counted(len(names), 'object')}.")
+    return *settled(scores, names, origin, symmetrise), sources
+
+
+def _placed(numbers: FloatArray, rows: Sequence[str], columns: Sequence[str]) -> tuple[FloatArray, list[str]]:
+    """A square over every name. A triangle without its diagonal has no row for the first object or the last."""
+    in_rows, in_columns = (dict(zip(keys(side), side, strict=True)) for side in (rows, columns))
+    names = in_rows | in_columns if next(iter(in_columns)) in in_rows else in_columns | in_rows
+    place = {short: index for index, short in enumerate(names)}
+    scores = np.full((len(names), len(names)), np.nan)
+    scores[np.ix_([place[short] for short in in_rows], [place[short] for short in in_columns])] = numbers
+    return scores, list(names.values())
 
 
 def settled(
