@@ -6,7 +6,7 @@ from atypicality.text import printable
 
 # Okabe and Ito's palette, which stays distinct under the common kinds of colour blindness.
 BLUE, VERMILION, GREEN, PURPLE, ORANGE, SKY = "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9"
-INK, GREY, PALE = "#1c2430", "#66707c", "#c5ccd4"
+INK, GREY, PALE, SHADE = "#1c2430", "#66707c", "#c5ccd4", "#eff2f5"
 COLOURS = (BLUE, VERMILION, GREEN, PURPLE, ORANGE, SKY, INK, GREY)
 KNOWN, QUESTIONED = BLUE, VERMILION
 

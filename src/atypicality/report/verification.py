@@ -191,7 +191,7 @@ def _given_inputs(record: Record, content: Content) -> Check:
 def _results(record: Record, content: Content) -> Check:
     if lines := [f"{line}." for line in islice(changes(record.results, stored(content.results())), 100)]:
         return Check(CHANGED, lines)
-    return Check(UNCHANGED, ["Computing them again gave the recorded results."])
+    return Check(UNCHANGED, [f"Computing them again gave the recorded results: “{content.headline}”."])
 
 
 def _page(text: str, record: Record, content: Content | None, moves: dict[str, str]) -> Check:

@@ -1,5 +1,6 @@
 """A result as a page for the case file."""
 
+import re
 import shlex
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -15,10 +16,9 @@ from atypicality.text import reading_section
 
 
 def write(result: object, path: PathLike, details: dict[str, object], command: Sequence[str] = ()) -> Path:
-    check_path(path)
     content = content_of(result)
     inputs = [file.path for origin in content.origins for file in origin.files]
-    check_output(path, inputs)
+    check_path(path, inputs)
     given = {name: " ".join(str(value).split()) for name, value in details.items() if value is not None}
     text = sealed(document(content, Record.of(content, path, given, command)))
     with writing(path, inputs) as stream:
@@ -62,19 +62,25 @@ def notebook(result: object) -> str:
 
 
 def _fingerprints(record: Record) -> Part:
-    files = [[file["path"], file["sha256"]] for file in record.inputs]
+    folder = _shared_folder([file["path"] for file in record.inputs]) if len(record.inputs) > 3 else ""
+    files = [[file["path"].removeprefix(folder), file["sha256"]] for file in record.inputs]
     data = "The numbers as analysed, a row for each object, as little-endian 64-bit floats."
     return Part(
         "Fingerprints of the input",
-        Table([["file", "SHA-256"], *files], code=[1]),
+        Table([[f"file in {folder}" if folder else "file", "SHA-256"], *files], code=[1]),
         Table([["data", "SHA-256"], *sorted(record.data.items())], data, code=[1]),
     )
+
+
+def _shared_folder(paths: list[str]) -> str:
+    folders = (paths[0][: separator.end()] for separator in re.finditer(r"[/\\]", paths[0]))
+    return max((f for f in folders if all(path.startswith(f) for path in paths)), key=len, default="")
 
 
 def _reproduction(record: Record) -> Part:
     versions = sorted(record.software.items(), key=lambda item: item[0].lower())
     names = ", ".join(f"{name} {version}" for name, version in versions if name != "system")
-    software = Facts([("Software", names), ("System", record.software.get("system"))])
+    software = f"Software: {names}, on {record.software.get('system')}."
     if not record.command:
         return Part(
             "Reproducing this report",

@@ -17,12 +17,17 @@ from atypicality.report.contents.methods import DESCRIPTIONS
 from atypicality.report.plots.measurements import MOST_MEASUREMENTS
 from atypicality.report.plots.significance import has_null
 from atypicality.report.plots.subject import Subject
+from atypicality.sample.origin import Origin
 from atypicality.text import counted, listed
 
 _TONES = {"different": "alert", "inconclusive": "caution", "consistent": "plain"}
 _SCALE = (
     "The conclusion is one of three. Different: the difference is more than one source would explain. "
     "Consistent: no difference was found. Inconclusive: the data do not settle it, for the reason given."
+)
+_AFTER_TRANSFORM = (
+    "The means are in the measurements' own units. The last column is on the scale that was tested, which may run "
+    "the other way."
 )
 _ORDERS = {
     "measured": "as given; known objects, then questioned ones",
@@ -39,6 +44,7 @@ def content(result: Comparison) -> Content:
     marked = set(np.flatnonzero(result.standing_out).tolist())
     objects = Part("Each object", Table(wording.object_rows(result), wording.object_caption(result), marked))
     figures = _plots(result)
+    transformed = bool(result.material.recipe.transform or result.material.recipe.logged)
     parts = [
         Part("Question", _question(result)),
         Part("Conclusion", banner),
@@ -46,7 +52,7 @@ def content(result: Comparison) -> Content:
         numbers,
         Part("Limits", Bullets([*result.notes, *_standing_limits(result)])),
         objects,
-        Part("Largest differences", Table(wording.driver_rows(result))),
+        Part("Largest differences", Table(wording.driver_rows(result), _AFTER_TRANSFORM * transformed)),
         Part("Every method", Table(wording.method_rows(result))),
         Part("Plots", *figures),
     ]
@@ -58,7 +64,7 @@ def content(result: Comparison) -> Content:
         objects,
         Part("Limits", Bullets(result.notes)),
     ]
-    method = [DESCRIPTIONS.get(result.method, ""), _SCALE]
+    method = [DESCRIPTIONS.get(result.method, ""), "" if result.test.is_rule else _SCALE]
     return Content(
         "Comparison report",
         parts,
@@ -72,13 +78,14 @@ def content(result: Comparison) -> Content:
 
 
 def _question(result: Comparison) -> str:
-    def objects(count: int, role: str, place: int) -> str:
-        origin = result.origins[place] if result.known is not None else None
-        where = f" ({origin.name})" if origin is not None and origin.files else ""
-        return f"the {counted(count, f'{role} object').removeprefix('1 ')}{where}"
+    def objects(role: str, names: Sequence[str], origin: Origin) -> str:
+        which = origin.name if result.known is not None and origin.files else listed(names, 4)
+        named = result.known is None or origin.files
+        return f"the {counted(len(names), f'{role} object').removeprefix('1 ')}{f' ({which})' * bool(named)}"
 
-    questioned, known = objects(result.n_questioned, "questioned", 1), objects(result.n_known, "known", 0)
-    return f"Could {questioned} come from the same source as {known}?"
+    origins = result.origins[:2] if result.known is not None else result.origins[:1] * 2
+    known = objects("known", result.material.names[: result.n_known], origins[0])
+    return f"Could {objects('questioned', result.object_names, origins[1])} come from the same source as {known}?"
 
 
 def _standing_limits(result: Comparison) -> list[str]:
@@ -104,7 +111,7 @@ def _plots(result: Comparison) -> list[Plot]:
         figures.append(
             Plot(partial(plots.null_distribution, result), "Where this case falls", _null_caption(result))
         )
-    drift = "A steady slope through both groups suggests drift; a step between them, a difference."
+    drift = "Drift shows as a slope or a slow wander that runs through both groups."
     caption = drift if result.cases.order == "measured" else "The order of measurement was declared random."
     figures += [
         shared.matrix_plot(result),
@@ -112,7 +119,7 @@ def _plots(result: Comparison) -> list[Plot]:
     ]
     has_curves = Subject.of(result).has_curves
     if has_curves:
-        figures.append(shared.curves_plot(result, max(result.n_known, result.n_questioned)))
+        figures.append(shared.curves_plot(result, result.n_known, result.n_questioned))
     if result.explanation.drivers and not single:
         figures.append(_differences(result, has_curves, wide=len(figures) % 2 == 0))
     return figures
@@ -121,6 +128,8 @@ def _plots(result: Comparison) -> list[Plot]:
 def _differences(result: Comparison, along_axis: bool, wide: bool) -> Plot:
     draw, count = partial(plots.differences, result), len(result.measurements)
     chance = "With few known objects, some measurements lie several SDs away by chance."
+    if abs(result.explanation.drivers[0].standardized) > 1e5:
+        chance += " Where the knowns do not vary at all, a difference is drawn at a million."
     if along_axis:
         caption = (
             f"The questioned mean less the known mean, in standard deviations (SDs) of the knowns. {chance}"
@@ -164,9 +173,13 @@ def _settings(result: Comparison) -> list[tuple[str, str | None]]:
     ]
     if result.evidence is not None:
         settings.append(("Population", f"{counted(result.evidence.calibration.sources, 'source')} used"))
-    if result.method.startswith("obrien") and (model := result.score_model) is not None:
+    settings += [(f"Method {other.name}", other.title) for other in result.others if other.is_rule]
+    given = getattr(result.test.test, "keywords", {}).get("model")
+    if result.method.startswith("obrien") and (model := given or result.score_model) is not None:
         variances = f"object variance {model.object_variance:.4g}, pair variance {model.pair_variance:.4g}"
-        settings.append(("Estimated from the knowns", f"mean {model.mean:.4g}, {variances}"))
+        settings.append(
+            (f"Score model, {'given' if given else 'estimated'}", f"mean {model.mean:.4g}, {variances}")
+        )
     return settings
 
 

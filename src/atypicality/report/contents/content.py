@@ -8,8 +8,8 @@ from typing import Any
 from atypicality.arrays import FloatArray
 from atypicality.methods.material import Material, Recipe
 from atypicality.report import plots
-from atypicality.report.blocks import Part, Plot
-from atypicality.report.plots.measurements import MOST_CURVES
+from atypicality.report.blocks import Banner, Part, Plot
+from atypicality.report.plots.measurements import MOST_CURVES, slides
 from atypicality.report.plots.objects import MOST_IN_MATRIX
 from atypicality.sample.origin import Origin
 from atypicality.sample.sample import Sample
@@ -34,6 +34,12 @@ class Content:
     results: Callable[[], dict[str, Any]]
     libraries: Sequence[str] = ()
     """Those that computed the result, beside NumPy and SciPy."""
+
+    @property
+    def headline(self) -> str:
+        return next(
+            block.headline for part in self.parts for block in part.blocks if isinstance(block, Banner)
+        )
 
 
 def numbers_of(material: Material, rows: slice = slice(None)) -> Sequence[FloatArray]:
@@ -82,8 +88,14 @@ def matrix_plot(result: Any) -> Plot:
     )
 
 
-def curves_plot(result: Any, count: int) -> Plot:
-    some = f" At most {MOST_CURVES} of each group are drawn." * (count > MOST_CURVES)
-    return Plot(
-        partial(plots.curves, result), "The curves overlaid", f"A line for each object.{some}", True, 2.4
+def curves_plot(result: Any, *counts: int) -> Plot:
+    draw = partial(plots.curves, result)
+    some = f" At most {MOST_CURVES} of each group are drawn." * (max(counts) > MOST_CURVES)
+    if not slides(result):
+        return Plot(draw, "The curves overlaid", f"A line for each object.{some}", wide=True, height=2.4)
+    caption = (
+        "Each is scaled to one height and slid along to fit the first. Sliding makes any two profiles look "
+        f"somewhat alike.{some}"
     )
+    height = 1.2 + 0.16 * sum(min(count, MOST_CURVES) for count in counts)
+    return Plot(draw, "The profiles, one above another", caption, wide=True, height=height)

@@ -1,6 +1,7 @@
 """The report of a detection."""
 
 from functools import partial
+from numbers import Real
 from typing import Any
 
 from atypicality.detectors.detection import Detection
@@ -15,7 +16,7 @@ _IN_BRIEF = 40
 _LIMITS = (
     "The false-alarm rate holds for objects that arise and are measured as the training objects were. "
     "Drift or a change of instrument raises it.",
-    "A flag says that an object is unusual, not why. No flag does not show that an object is genuine.",
+    "A flag says that an object is unusual, not why. An object without a flag may still not be genuine.",
 )
 _METHOD = (
     "The detector gives each object a score; higher is more typical. The p-value is the rank of that score among "
@@ -42,6 +43,7 @@ def content(result: Detection) -> Content:
     settings = [
         ("Detector", type(result.detector).__name__),
         ("Parameters", chosen),
+        ("As fitted", ", ".join(_fitted(result))),
         ("Threshold (α)", f"{result.alpha:g}" if result.fdr is None else None),
         ("False-discovery rate", None if result.fdr is None else f"{result.fdr:g}"),
         (
@@ -56,6 +58,13 @@ def content(result: Detection) -> Content:
     return Content(
         "Detection report", parts, brief, [_METHOD], settings, result.origins, data, results, libraries
     )
+
+
+def _fitted(result: Detection) -> list[str]:
+    """The values of parameters that were left to the data."""
+    left = [name for name, value in parameters(result.detector).items() if not isinstance(value, int | float)]
+    found = {name: getattr(result.detector, f"{name}_", None) for name in left}
+    return [f"{name} = {value:.4g}" for name, value in found.items() if isinstance(value, Real)]
 
 
 def _question(result: Detection) -> str:
@@ -92,7 +101,7 @@ def _plots(result: Detection) -> list[Plot]:
     line = "The dashed line is the threshold." if result.fdr is None else "Before allowing for their number."
     figures = [first, Plot(partial(plots.object_pvalues, result), "Each object's p-value", line)]
     if result.tested.axis is not None:
-        figures.append(shared.curves_plot(result, max(result.n_training, len(result.tested))))
+        figures.append(shared.curves_plot(result, result.n_training, len(result.tested)))
     return figures
 
 

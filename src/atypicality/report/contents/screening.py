@@ -65,10 +65,17 @@ def _plots(result: Screening) -> list[Plot]:
         Plot(
             partial(plots.object_pvalues, result),
             "Each object's p-value",
-            "Before adjustment. The dashed line is the threshold; a few objects of a clean set fall below it, "
+            "Before adjustment. The dashed line is the threshold; a few objects of a clean set may fall below it, "
             "so a flag takes a smaller value.",
         ),
         shared.matrix_plot(result),
-        Plot(partial(plots.run_order, result), "The objects in order", "A steady slope suggests drift."),
+        Plot(
+            partial(plots.run_order, result),
+            "The objects in order",
+            "Drift shows as a slope or a slow wander.",
+        ),
     ]
-    return figures + [shared.curves_plot(result, len(result.material))] * Subject.of(result).has_curves
+    subject = Subject.of(result)
+    return (
+        figures + [shared.curves_plot(result, *(len(g.members) for g in subject.groups))] * subject.has_curves
+    )

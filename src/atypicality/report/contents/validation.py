@@ -6,8 +6,7 @@ from atypicality.report import plots
 from atypicality.report.blocks import Banner, Bullets, Part, Plot, Table
 from atypicality.report.contents import content as shared
 from atypicality.report.contents.content import Content
-from atypicality.text import counted, percent
-from atypicality.validation.rates import Rate
+from atypicality.text import counted
 from atypicality.validation.result import GLOSSARY, ORDER_TITLES, Validation
 
 _METHOD = (
@@ -32,8 +31,9 @@ def content(result: Validation) -> Content:
         Part("Question", f"How often does each method err on sources like these? {result.design_line}"),
         Part("Conclusion", banner),
         limits,
-        Part("How to read this", Bullets(GLOSSARY)),
-        *(Part(title, *tables[order], *figures[order]) for order, title in ORDER_TITLES.items()),
+        *(Part(title, *tables[order]) for order, title in ORDER_TITLES.items()),
+        Part("How to read the tables", Bullets(GLOSSARY)),
+        *(Part(f"Plots {title.lower()}", *figures[order]) for order, title in ORDER_TITLES.items()),
     ]
     brief = [
         Part("", banner, result.design_line, *figures["measured"][:2]),
@@ -61,19 +61,13 @@ def content(result: Validation) -> Content:
 
 def _banner(result: Validation) -> Banner:
     """For the method that a case would use, not the one that happened to do best here."""
-
-    def share(rate: Rate) -> str:
-        return f"{percent(rate.estimate)} ({percent(rate.low)} to {percent(rate.high)})"
-
     method = next(name for name in ("population", "rotation", *result.methods) if name in result.methods)
-    rates = result.rates["measured"][method]
+    row = next(row for row in result.conclusion_rows("measured") if row[0] == method)
+    _, excluded, included, one, two = row
     return Banner(
-        f"{percent(rates.false_exclusion.estimate)} false exclusions, "
-        f"{percent(rates.false_inclusion.estimate)} false inclusions",
-        f"In measured order, the method “{method}” called objects of one source different in "
-        f"{share(rates.false_exclusion)} of cases, and objects of two sources consistent in "
-        f"{share(rates.false_inclusion)}. It was inconclusive in {percent(rates.inconclusive_one_source.estimate)} "
-        f"and {percent(rates.inconclusive_two_sources.estimate)} of them.",
+        f"False exclusions {excluded}, false inclusions {included}",
+        f"These are for the method “{method}” in measured order, with 95% intervals. It was inconclusive for {one} "
+        f"of the cases from one source and {two} of those from two.",
     )
 
 
@@ -89,6 +83,7 @@ def _plots(result: Validation, order: str) -> list[Plot]:
     ]
     if any(answers.pvalue is not None for answers in trials.answers.values()):
         caption = "A valid p-value keeps to the diagonal or the shade below it. Above, it rejects too often."
+        caption += " Drift does that, which is why a small p alone does not exclude." * (order == "measured")
         draw = partial(plots.calibration, result, order=order)
         figures.append(Plot(draw, "Calibration of the p-values", caption, height=height))
     if trials.likelihood_ratios is not None:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 import numpy as np
 
 from atypicality.arrays import FloatArray, IntArray
-from atypicality.report.style import INK, MOST_VECTOR_POINTS, label
+from atypicality.report.style import INK, MOST_VECTOR_POINTS, SHADE, label
 
 if TYPE_CHECKING:
     import matplotlib.axes
@@ -17,6 +17,11 @@ Axes: TypeAlias = "matplotlib.axes.Axes"
 _CELLS = 500
 _BINS = 700
 _MOST_NAMED = 10
+_LETTER = 4.4
+"""About how wide a letter is, in points."""
+_LEFT, _MIDDLE, _RIGHT = ("right", 1.0), ("center", 0.5), ("left", 0.0)
+_PLACES = {(5, 0): _RIGHT, (-5, 0): _LEFT, (0, 8): _MIDDLE, (0, -9): _MIDDLE, (3, 7): _RIGHT, (-3, -7): _LEFT}
+"""Where a name may stand: its offset from the mark, its alignment, and the share of it left of that offset."""
 
 
 class Group(NamedTuple):
@@ -37,10 +42,27 @@ def axes(ax: "Axes | None") -> Axes:
     return pyplot.subplots(layout="constrained")[1]
 
 
-def legend(ax: Axes, columns: int = 3) -> None:
-    """Above the plot, where it can hide nothing."""
-    spacing = {"borderaxespad": 0.2, "columnspacing": 1.0, "handletextpad": 0.4, "labelspacing": 0.25}
-    ax.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=columns, frameon=False, borderpad=0, **spacing)
+def legend(ax: Axes) -> None:
+    """Above the plot, where it can hide nothing, in as many columns as fit."""
+    widths = sorted((_LETTER * len(text) + 24 for text in ax.get_legend_handles_labels()[1]), reverse=True)
+    columns = max(int(np.searchsorted(np.cumsum(widths), 1.1 * _frame(ax).width)), 1)
+    spacing = {
+        "borderpad": 0.3,
+        "borderaxespad": 0,
+        "columnspacing": 1,
+        "handletextpad": 0.3,
+        "labelspacing": 0.25,
+    }
+    # The shade keeps its marks from passing for objects.
+    shade = {"frameon": True, "fancybox": False, "facecolor": SHADE, "edgecolor": "none", "framealpha": 1}
+    ax.legend(loc="lower left", bbox_to_anchor=(0, 1.02), ncols=columns, **spacing, **shade)
+
+
+def _frame(ax: Axes) -> Any:
+    """In points."""
+    from matplotlib.transforms import Bbox
+
+    return Bbox.from_extents(*np.array(ax.bbox.extents) * 72 / ax.figure.dpi)
 
 
 def spread_out(members: IntArray, most: int) -> IntArray:
@@ -58,13 +80,15 @@ def scatter(
     """Of marks that would print on top of one another, one is drawn."""
     across, up = _unit(x), _unit(np.log(y) if ax.get_yscale() == "log" else y)
     for title, members, colour, marker, _ in (group for group in groups if len(group.members)):
-        style: dict[str, Any] = {"markersize": 6, "markeredgecolor": "white", "markeredgewidth": 0.4}
+        style: dict[str, Any] = {"markersize": 6 if len(members) <= 50 else 4, "mec": "white", "mew": 0.4}
         shown = members
         if len(members) > 200:
             cells = (across[members] * _CELLS).astype(int) * (_CELLS + 1) + (up[members] * _CELLS).astype(int)
             shown = members[np.unique(cells, return_index=True)[1]]
-            style = {"markersize": 2.5, "markeredgewidth": 0, "alpha": 0.6}
+            style = {"markersize": 2.5, "mew": 0, "alpha": 0.6}
         style |= {"label": f"{title} ({len(members):,})", "rasterized": len(shown) > MOST_VECTOR_POINTS}
+        # The smaller group lies on top.
+        style["zorder"] = 3 - len(members) / len(x)
         ax.plot(x[shown], y[shown], linestyle="", marker=marker, color=colour, **style)
     ax.margins(0.08, 0.1)
     wanted = [member for group in groups if group.named for member in group.members[: _MOST_NAMED + 1]]
@@ -74,36 +98,19 @@ def scatter(
 
 
 def _name(ax: Axes, x: FloatArray, y: FloatArray, names: dict[int, str]) -> None:
-    """A name goes where it covers no mark and no other name. Where there is no such place it is left out."""
-    from matplotlib.transforms import Bbox
-
+    """A name goes where it can belong to no other mark. Where there is no such place it is left out."""
     ax.autoscale_view()
     ax.apply_aspect()
-    to_points = 72 / ax.figure.dpi
-    marks, frame = (
-        ax.transData.transform(np.column_stack([x, y])) * to_points,
-        np.array(ax.bbox.extents) * to_points,
-    )
-    taken: list[Bbox] = []
+    marks, frame = ax.transData.transform(np.column_stack([x, y])) * 72 / ax.figure.dpi, _frame(ax)
+    taken: list[Any] = []
     for member, name in names.items():
-        width, height = 4.8 * len(name), 8.0
-        for left, bottom in (
-            (5, -4),
-            (-5 - width, -4),
-            (-width / 2, 5),
-            (-width / 2, -13),
-            (4, 3),
-            (-4 - width, 3),
-            (4, -11),
-            (-4 - width, -11),
-        ):
-            box = Bbox.from_bounds(marks[member, 0] + left, marks[member, 1] + bottom, width, height)
-            inside = (box.min >= frame[:2]).all() and (box.max <= frame[2:]).all()
-            if inside and not box.padded(2.5).count_contains(marks) and not box.count_overlaps(taken):
-                side = "left" if left > 0 else "right" if left < -width else "center"
-                anchor = left + width * {"left": 0, "center": 0.5, "right": 1}[side]
+        width, others = _LETTER * len(name), np.delete(marks, member, axis=0)
+        for offset, (side, share) in _PLACES.items():
+            box = frame.from_bounds(*marks[member] + offset - (share * width, 4), width, 8)
+            inside = (box.min >= frame.min).all() and (box.max <= frame.max).all()
+            if inside and not box.padded(6, 3).count_contains(others) and not box.count_overlaps(taken):
                 place: dict[str, Any] = {"ha": side, "va": "center", "textcoords": "offset points"}
-                ax.annotate(name, (x[member], y[member]), (anchor, bottom + 4), size=7, color=INK, **place)
+                ax.annotate(name, (x[member], y[member]), offset, size=7, color=INK, **place)
                 taken.append(box)
                 break
 
@@ -121,5 +128,11 @@ def outline(values: FloatArray) -> IntArray:
 
 def plain_numbers(axis: Any) -> None:
     """Ticks of a logarithmic axis as 0.01 and 100, not as powers."""
+    axis.get_major_locator().set_params(numticks=6)
     axis.set_major_formatter(lambda value, _: f"{value:g}".replace("-", "−"))
     axis.set_minor_formatter("")
+
+
+def percentages(*sides: Any) -> None:
+    for axis in sides:
+        axis.set_major_formatter(lambda share, _: f"{100 * share:.3g}%")

@@ -25,6 +25,8 @@ def boundary(detector: Any, training: Any = None, new: Any = None, ax: "Axes | N
     Give a fitted detector or `SVC` and the objects to show, or the result of `detect` alone.
     """
     if hasattr(detector, "detector"):
+        # As in every other plot of a result, the Axes may come second.
+        ax = training if ax is None else ax
         subject, detector = Subject.of(detector), detector.detector
         rows, groups, sample, names = subject.material.rows, subject.groups, subject.sample, subject.names
     else:

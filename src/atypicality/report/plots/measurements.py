@@ -10,13 +10,14 @@ from atypicality.comparison.result import Comparison
 from atypicality.errors import InputError
 from atypicality.report.plots.canvas import Axes, axes, legend, outline, plain_numbers, spread_out
 from atypicality.report.plots.subject import Subject
-from atypicality.report.style import GREY, PALE, QUESTIONED, label
+from atypicality.report.style import GREY, PALE, QUESTIONED, SHADE, label
 from atypicality.sample.sample import Sample
+from atypicality.scores.cross_correlation import LEAST_OVERLAP
 
 MOST_MEASUREMENTS = 20
 MOST_CURVES = 20
 _MOST_DOTS = 50
-_LINEAR_UP_TO = 30
+_LINEAR_UP_TO = 100
 
 
 def differences(result: Comparison, ax: "Axes | None" = None) -> Axes:
@@ -54,9 +55,10 @@ def differences(result: Comparison, ax: "Axes | None" = None) -> Axes:
             ax.plot(own.ravel(), np.tile(places + shift, len(own)), linestyle="", label=title, **style)
     prefix = "" if result.known.named else "column "
     ax.set_yticks(places, [prefix + label(result.known.measurements[column], 18) for column in shown])
-    ax.set(ylim=(len(shown) - 0.4, -0.6), xlabel="known SDs from the known mean")
+    ax.set(ylim=(len(shown) - 0.5, -0.5), xlabel="known SDs from the known mean")
     ax.tick_params(axis="y", length=0)
-    ax.grid(axis="y", color="#edf0f3")
+    for place in places[::2]:
+        ax.axhspan(place - 0.5, place + 0.5, color=SHADE, linewidth=0, zorder=0)
     _compress(ax, "x", values)
     legend(ax)
     return ax
@@ -73,14 +75,13 @@ def _compress(ax: Axes, side: str, values: FloatArray) -> None:
     if np.abs(values).max() > _LINEAR_UP_TO:
         getattr(ax, f"set_{side}scale")("symlog", linthresh=10, linscale=1.5)
         axis = getattr(ax, f"{side}axis")
-        axis.get_major_locator().set_params(numticks=7)
         axis.set_label_text(axis.get_label_text() + "\n(logarithmic beyond ±10)")
         plain_numbers(axis)
         ax.autoscale_view()
 
 
-def _positions(sample: Sample, count: int) -> FloatArray:
-    return np.arange(1.0, count + 1) if sample.axis is None else sample.axis
+def _positions(sample: Sample | None, count: int) -> FloatArray:
+    return np.arange(1.0, count + 1) if sample is None or sample.axis is None else sample.axis
 
 
 def _title_positions(ax: Axes, sample: Sample | None) -> None:
@@ -94,31 +95,58 @@ def _title_positions(ax: Axes, sample: Sample | None) -> None:
         ax.xaxis.set_inverted(True)
 
 
+def slides(result: Any) -> bool:
+    """Whether the score shifts one curve along another."""
+    return hasattr(result, "material") and result.material.recipe.score == "cross-correlation"
+
+
 def curves(result: Any, ax: "Axes | None" = None) -> Axes:
-    """Spectra or profiles overlaid, after any transform. Of a large group, an even selection of 20."""
+    """Spectra or profiles after any transform; of a large group, an even selection of 20.
+
+    They are overlaid or, if compared by cross-correlation, stacked and each slid to fit the first.
+    """
     subject = Subject.of(result)
     material, sample = subject.material, subject.sample
     if sample is None or material.rows is None:
         raise InputError("This result comes from pairwise scores, so it has no curves to draw.")
-    whole, ax = material.curves, axes(ax)
-    for title, members, colour, _, stressed in subject.groups:
-        shown = spread_out(members, MOST_CURVES)
+    every, stacked, ax = material.curves or material.rows, slides(result), axes(ax)
+    along = None if stacked or material.curves else sample
+    chosen = [spread_out(group.members, MOST_CURVES) for group in subject.groups]
+    levels = {member: level for level, member in enumerate(np.sort(np.concatenate(chosen)))}
+    for (title, members, colour, _, stressed), shown in zip(subject.groups, chosen, strict=True):
         count = f"{len(shown)} of " * (len(shown) < len(members)) + f"{len(members):,}"
         for member in shown:
-            values = material.rows[member] if whole is None else whole[member]
+            values, places = every[member], _positions(along, len(every[member]))
+            if stacked:
+                places += _shift(every[0], values)
+                values = (values - values.mean()) / np.ptp(values) * 1.5 - levels[member]
             kept = outline(values)
             ax.plot(
-                _positions(sample, len(values))[kept] if whole is None else kept + 1,
+                places[kept],
                 values[kept],
                 color=colour,
                 linewidth=0.6,
-                alpha=0.75,
-                linestyle=(0, (5, 1.5)) if stressed else "-",
+                alpha=1 if stacked else 0.75,
+                linestyle=(0, (5, 1.5)) if stressed and not stacked else "-",
                 label=f"{title} ({count})" if member == shown[0] else None,
                 rasterized=len(kept) * len(shown) > 5000,
             )
-    steps = ", ".join(material.recipe.transform)
-    ax.set_ylabel(f"after {steps}" if steps else label(sample.value_unit or "value", 30))
-    _title_positions(ax, sample if whole is None else None)
+    if stacked:
+        ax.set_yticks(
+            [-level for level in levels.values()], [label(subject.names[row], 16) for row in levels], size=6.5
+        )
+        ax.margins(y=0.01)
+    else:
+        steps = ", ".join(material.recipe.transform)
+        ax.set_ylabel(f"after {label(steps, 30)}" if steps else label(sample.value_unit or "value", 30))
+    _title_positions(ax, along)
     legend(ax)
     return ax
+
+
+def _shift(fixed: FloatArray, moved: FloatArray) -> int:
+    """By how many points `moved` must go to the right to fit best, within the overlap that the score asks for."""
+    width, overlap = len(fixed) + len(moved), int(LEAST_OVERLAP * min(len(fixed), len(moved)))
+    first, second = (np.fft.rfft((curve - curve.mean()) / np.ptp(curve), width) for curve in (fixed, moved))
+    lags = np.arange(overlap - len(moved), len(fixed) - overlap + 1)
+    return int(lags[np.fft.irfft(first * second.conj(), width)[lags].argmax()])

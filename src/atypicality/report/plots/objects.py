@@ -64,8 +64,9 @@ def run_order(result: Any, ax: "Axes | None" = None) -> Axes:
     else:
         values, title = _leading(subject)[0][:, 0], "principal axis 1"
     ax.set(xlabel="objects, in the order given", ylabel=title)
-    ax.locator_params(axis="x", integer=True, nbins=6)
-    scatter(ax, np.arange(1.0, len(values) + 1), values, subject.groups, subject.names)
+    ax.locator_params(axis="x", integer=True, nbins=5)
+    ax.xaxis.set_major_formatter("{x:,.0f}")
+    scatter(ax, np.arange(1.0, len(values) + 1), values, subject.groups)
     return ax
 
 
@@ -84,7 +85,9 @@ def score_matrix(result: Any, ax: "Axes | None" = None) -> Axes:
     objects, shown, ax = subject.objects, subject.some(MOST_IN_MATRIX), axes(ax)
     similar = isinstance(objects, Scores) and objects.kind == "similarity"
     scores = np.ma.masked_array(_scores(objects, shown), np.eye(len(shown), dtype=bool))
-    image = ax.imshow(scores, cmap="cividis_r" if similar else "cividis", interpolation="nearest")
+    image = ax.imshow(
+        scores, cmap="cividis_r" if similar else "cividis", interpolation="nearest", aspect="auto"
+    )
     bar = ax.figure.colorbar(image, cax=ax.inset_axes((1.04, 0, 0.045, 1)))
     bar.set_label(
         "similarity" if similar else "distance" if isinstance(objects, Scores) else "scaled distance"
@@ -109,5 +112,5 @@ def score_matrix(result: Any, ax: "Axes | None" = None) -> Axes:
 
 def _divide(ax: Axes, known: int, size: int) -> None:
     for line in (ax.axhline, ax.axvline):
-        line(known - 0.5, color="white", linewidth=2)
+        line(known - 0.5, color="white", linewidth=min(2, 60 / size + 0.3))
     ax.set_xticks([(known - 1) / 2, (known + size - 1) / 2], ["known", "questioned"])

@@ -12,7 +12,7 @@ from atypicality.comparison.screen import Screening
 from atypicality.errors import InputError
 from atypicality.methods import obrien, permutation, rotation
 from atypicality.methods.score_model import new_score_count
-from atypicality.report.plots.canvas import Axes, axes, legend, plain_numbers, scatter
+from atypicality.report.plots.canvas import Axes, axes, legend, percentages, plain_numbers, scatter
 from atypicality.report.plots.subject import check_detection, flag_groups
 from atypicality.report.style import GREY, PALE, QUESTIONED
 
@@ -40,7 +40,7 @@ def null_of(result: Comparison) -> Null:
         return Null(evidence.calibration.null.values, float(observed[0]), "one-source cases")
     if result.method in _BY_RELABELLING:
         values = _BY_RELABELLING[result.method](objects, n)[0]
-        return Null(values[1:], float(values[0]), "other groupings")
+        return Null(values[1:], float(values[0]), f"other groupings ({len(values) - 1:,})")
     if result.trusted.test is obrien.CALIBRATED:
         model = result.score_model
         assert model is not None
@@ -67,19 +67,18 @@ def null_distribution(result: Comparison, ax: "Axes | None" = None) -> Axes:
         plain_numbers(ax.xaxis)
     low, high = (low, max(high, place)) if max(high, place) > low + 1e-9 else (low - 1, low + 1)
     edges = np.geomspace(low, high, 41) if logarithmic and low > 0 else np.linspace(low, high, 41)
-    counts = np.histogram(values, edges)[0]
-    title = f"{title} ({len(values):,})"
-    ax.stairs(counts, edges, fill=True, facecolor=PALE, edgecolor=GREY, linewidth=0.5, label=title)
+    shares = np.histogram(values, edges)[0] / len(values)
+    ax.stairs(shares, edges, fill=True, facecolor=PALE, edgecolor=GREY, linewidth=0.5, label=title)
     if beyond:
-        ax.plot([place], [counts.max() / 2], ">", color=QUESTIONED, label="this case")
+        ax.plot([place], [shares.max() / 2], ">", color=QUESTIONED, label="this case")
         words = f"{observed:,.0f},\noff the scale" if observed < 1e6 else "far off\nthe scale"
         ax.annotate(
-            words, (place, counts.max() / 2), (3, 8), textcoords="offset points", ha="right", size=7.5
+            words, (place, shares.max() / 2), (3, 8), textcoords="offset points", ha="right", size=7.5
         )
     else:
         ax.axvline(observed, color=QUESTIONED, linewidth=1.8, label="this case")
-    ax.locator_params(axis="y", integer=True)
-    ax.set(xlabel="test statistic (larger is more different)", ylabel="count")
+    percentages(ax.yaxis)
+    ax.set(xlabel="test statistic (larger is more different)", ylabel="share")
     legend(ax)
     return ax
 
@@ -114,5 +113,6 @@ def object_pvalues(result: Any, ax: "Axes | None" = None) -> Axes:
         flag_groups(flagged),
         names,
     )
-    ax.set_ylim(top=min(ax.get_ylim()[1], 3))
+    bottom = min(ax.get_ylim()[0], result.alpha / 6)
+    ax.set_ylim(bottom, bottom**-0.05)
     return ax

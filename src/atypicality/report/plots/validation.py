@@ -7,7 +7,7 @@ import numpy as np
 
 from atypicality.arrays import FloatArray
 from atypicality.errors import InputError, check_choice
-from atypicality.report.plots.canvas import Axes, axes, legend, plain_numbers, spread_out
+from atypicality.report.plots.canvas import Axes, axes, legend, percentages, plain_numbers, spread_out
 from atypicality.report.style import COLOURS, DASHES, GREY, KNOWN, PALE, QUESTIONED
 from atypicality.validation.result import Validation
 from atypicality.validation.trials import Trials
@@ -39,11 +39,6 @@ def _share_up_to(values: FloatArray, levels: FloatArray) -> FloatArray:
     return np.searchsorted(np.sort(values), levels * (1 + 1e-12), side="right") / len(values)
 
 
-def _percentages(*sides: Any) -> None:
-    for axis in sides:
-        axis.set_major_formatter(lambda share, _: f"{100 * share:.3g}%")
-
-
 def roc(
     validation: Validation,
     ax: "Axes | None" = None,
@@ -70,8 +65,8 @@ def roc(
     ticks = [0, 0.01, 0.05, 0.2, 0.5, 1]
     ax.set(xticks=ticks, yticks=ticks, xlim=(-1e-4, 1), ylim=(-1e-4, 1))
     ax.set(xlabel="false exclusions", ylabel="false inclusions")
-    _percentages(ax.xaxis, ax.yaxis)
-    legend(ax, 2)
+    percentages(ax.xaxis, ax.yaxis)
+    legend(ax)
     return ax
 
 
@@ -102,8 +97,8 @@ def calibration(
     ax.set(xlabel="threshold for p", ylabel="one-source cases at or below it")
     plain_numbers(ax.xaxis)
     plain_numbers(ax.yaxis)
-    _percentages(ax.yaxis)
-    legend(ax, 2)
+    percentages(ax.yaxis)
+    legend(ax)
     return ax
 
 
@@ -123,8 +118,8 @@ def tippett(validation: Validation, ax: "Axes | None" = None, *, order: str = "m
         levels = np.unique([*ends, *ordered[spread_out(np.arange(len(ordered)), _MOST_POINTS)]])
         shares = 1 - np.searchsorted(ordered, levels) / len(ordered)
         ax.step(levels, shares, where="pre", color=colour, linestyle=dash, label=title)
-    ax.set(xscale="log", xlim=ends, xlabel="likelihood ratio", ylabel="cases with at least that ratio")
+    ax.set(xscale="log", xlim=ends, xlabel="likelihood ratio", ylabel="cases at or above it")
     plain_numbers(ax.xaxis)
-    _percentages(ax.yaxis)
+    percentages(ax.yaxis)
     legend(ax)
     return ax
