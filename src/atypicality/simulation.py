@@ -6,6 +6,7 @@ import sys
 import warnings
 from collections import deque
 from collections.abc import Callable, Iterator
+from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
@@ -179,7 +180,7 @@ def _client(address: str) -> Iterator[Any]:
             )
         try:
             yield client
-        except (distributed.KilledWorker, distributed.CancelledError, OSError) as error:
+        except (distributed.KilledWorker, CancelledError, OSError) as error:
             raise InputError(f"The cluster at {address} failed ({error}). Run the command again.") from error
 
 
@@ -211,7 +212,10 @@ def _saved_results(path: Path, identity: str) -> list[Any]:
 
 
 def _save(path: Path, identity: str, results: list[Any]) -> None:
-    with suppress(OSError):
-        # If this fails, saving says why.
+    try:
         path.parent.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(
+            f"{path.parent} could not be made: {error.strerror}. Work in another folder."
+        ) from error
     CHECKPOINT.save(path, {"identity": identity}, {str(number): r for number, r in enumerate(results)})

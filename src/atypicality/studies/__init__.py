@@ -1,1 +1,1 @@
-"""The dissertation's tables and figures, and the planning of a study."""
+"""The dissertation's tables and figures, rerun, and the planning of new designs."""

@@ -1,0 +1,104 @@
+"""atypicality study"""
+
+import sys
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from cyclopts import Parameter
+
+from atypicality.cli.output import Json, show
+from atypicality.cli.reading import Reading
+from atypicality.cli.running import Running
+from atypicality.errors import InputError
+from atypicality.studies.table import STUDIES
+from atypicality.text import Section, page
+
+if TYPE_CHECKING:
+    from atypicality.sample.sample import Sample
+
+CHECKPOINTS = ".atypicality-checkpoints"
+
+
+class _Catalogue:
+    def to_dict(self) -> dict[str, Any]:
+        rows = [
+            {"name": name, "title": s.title, "covers": s.covers, "needs": s.needs}
+            for name, s in STUDIES.items()
+        ]
+        return {"format_version": 1, "rows": rows}
+
+    def __str__(self) -> str:
+        rows = [
+            [name, s.title + (f" (needs --{s.needs})" if s.needs else ""), s.covers]
+            for name, s in STUDIES.items()
+        ]
+        return page(Section("Studies", rows=[*rows, ["all", "Every study whose data is given", ""]]))
+
+
+def study(
+    name: str | None = None,
+    /,
+    *,
+    simulations: int | None = None,
+    seed: int = 0,
+    output: str | None = None,
+    letters: str | None = None,
+    profiles: str | None = None,
+    catalogue: Annotated[bool, Parameter(name="--list", show_default=False)] = False,
+    reading: Reading | None = None,
+    running: Running | None = None,
+    as_json: Json = False,
+) -> None:
+    """Rerun the dissertation's tables and figures. An interrupted run resumes when the command is repeated.
+
+    Parameters
+    ----------
+    name
+        A study from --list, or all.
+    simulations
+        For each cell of a table; the dissertation's own count unless given.
+    seed
+        The same seed gives the same results.
+    output
+        The folder for tables, figures and pages; a new one called study-NAME unless given.
+    letters
+        The UCI letter-recognition data, for the study letters.
+    profiles
+        A folder of profiles, or a folder of such folders with one for each tool, for the study tool-marks.
+    catalogue
+        Name the studies.
+    """
+    if catalogue:
+        show(_Catalogue(), as_json)
+        return
+    if name is None:
+        raise InputError("Name a study, or all. To see their names: atypicality study --list")
+
+    from atypicality.report.study import check_folder, unused_folder, write_studies
+    from atypicality.studies.results import chosen, run_studies
+    from atypicality.studies.run import Run
+
+    beside = Path(output or ".")
+    run = Run(simulations, seed, letters=letters, profiles=_profiles(profiles, reading or Reading()))
+    names, skipped = chosen(name, run)
+    if output:
+        check_folder(output, names)
+    for left_out, need in skipped.items():
+        print(f"atypicality: skipping {left_out}, which needs {need}.", file=sys.stderr)
+    with (running or Running()).engine().resumable(beside / CHECKPOINTS) as engine:
+        results = run_studies(name, replace(run, engine=engine))
+        files = write_studies(results, output or unused_folder(name))
+    show(replace(results, files=files), as_json)
+
+
+def _profiles(path: str | None, reading: Reading) -> "Sample | None":
+    if path is None:
+        if reading != Reading():
+            raise InputError("The options for reading files apply to --profiles alone.")
+        return None
+    if Path(path).is_dir():
+        reading.layout = reading.layout or "columns"
+    sample = reading.sample(path)
+    reading.finish()
+    return sample
