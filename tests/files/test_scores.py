@@ -77,6 +77,10 @@ def test_scores_are_not_taken_for_measurements(refusal):
     assert "--scores" in refusal(SQUARE, scores=False) and "--scores" in refusal(PAIRS, scores=False)
 
 
+def test_options_for_measurements_are_not_silently_unused(refusal):
+    assert "do not apply" in refusal(SQUARE, ignore="A")
+
+
 def test_two_directions_are_averaged_when_asked(read):
     assert read(PAIRS + "B,A,0.5\n", symmetrise=True).values[0, 1] == pytest.approx(0.7)
 

@@ -150,6 +150,13 @@ def test_what_is_not_a_whole_table_is_refused(refusal, text, words):
     assert words in refusal(text)
 
 
+def test_counters_without_a_header_are_not_measurements(read):
+    counts = [(11, 1), (11, 2), (11, 3), (12, 1), (12, 2), (13, 1), (13, 2)]
+    sample = read("".join(f"AA,{a},{b},{a * b % 7}.5,{a % b}.25,0.5\n" for a, b in counts))
+    assert list(sample.measurements) == ["4", "5", "6"]
+    assert "Column 3 starts again" in sample.origin.notes[-1]
+
+
 def test_average_as_a_grade_and_sd_as_a_name_are_objects(read):
     assert len(read("grade,x\ngood,1.5\naverage,2.5\npoor,3.5\naverage,9.5\n")) == 4
     assert len(read("pane,x\nSB,1.5\nSC,2.5\nSD,3.5\n")) == 3

@@ -78,6 +78,10 @@ def test_counters_and_text_are_labels_under_any_name_and_are_reported(values):
     assert "Labels, not measurements: Messung" in " ".join(sample.origin.notes)
 
 
+def test_a_grade_that_is_mostly_one_is_not_a_counter():
+    assert list(sample_of({"mitoses": [1, 1, 2, 3, 1, 1], "x": X}).measurements) == ["mitoses", "x"]
+
+
 def test_the_user_overrides_what_is_a_label():
     columns = {"id": [5, 6], "x": [1.5, 2.5], "y": [3.5, 4.5]}
     assert list(sample_of(columns, columns=["y", "ID"]).measurements) == ["id", "y"]

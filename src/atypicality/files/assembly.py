@@ -45,7 +45,7 @@ def table_from_grid(grid: Grid, options: Options, choices: Choices) -> Table:
         worded = frozenset(column for block in blocks for column in block.texts)
         rest = grid.rest(Shape(len(header), mark, frozenset(labels), worded), len(head) + 1)
     numbers, texts, row_numbers = _joined(
-        chain(blocks, rows.remaining(rest, len(head) + 1)), len(header), name
+        chain(blocks, rows.remaining(rest, len(head) + 1)), len(header), grid
     )
     units = [] if heading.units is None else [tidy(cell).strip("()[]-–—=: ") for cell in head[heading.units]]
     table = Table(
@@ -154,27 +154,25 @@ class _Rows:
         return filled > 0
 
 
-def _joined(blocks: Iterator[Block], width: int, name: str) -> tuple[FloatArray, dict[int, Coded], IntArray]:
+def _joined(blocks: Iterator[Block], width: int, grid: Grid) -> tuple[FloatArray, dict[int, Coded], IntArray]:
     """The numbers, the texts, and each row's number in the file."""
-    numbers = np.empty((0, width))
+    numbers = np.empty((min(grid.expected_rows, limits.ROWS, limits.CELLS // 4 // max(width, 1)), width))
     pieces: dict[int, list[tuple[int, Coded]]] = {}
-    rows = []
+    rows, count = [], 0
     for block in blocks:
-        start = len(numbers)
-        limits.check_table(name, start + len(block.rows), width)
-        # Growing in place spares a second copy of a large table.
-        numbers.resize((start + len(block.rows), width), refcheck=False)
-        numbers[start:] = block.numbers
+        start, count = count, count + len(block.rows)
+        limits.check_table(grid.origin.name, count, width)
+        if count > len(numbers):
+            # Growing in place spares a second copy of a large table.
+            numbers.resize((count, width), refcheck=False)
+        numbers[start:count] = block.numbers
         rows.append(block.rows)
         for column, cells in block.texts.items():
             pieces.setdefault(column, []).append((start, cells))
-    if not numbers.size:
-        raise InputError(f"{name} has no rows of data. Export it again.")
-    return (
-        numbers,
-        {column: _one_column(parts, len(numbers)) for column, parts in pieces.items()},
-        np.concatenate(rows),
-    )
+    if not count * width:
+        raise InputError(f"{grid.origin.name} has no rows of data. Export it again.")
+    texts = {column: _one_column(parts, count) for column, parts in pieces.items()}
+    return numbers[:count], texts, np.concatenate(rows)
 
 
 def _one_column(pieces: list[tuple[int, Coded]], count: int) -> Coded:

@@ -30,7 +30,11 @@ def read_delimited(content: Content, options: Options) -> Grid:
         if mark == separator != ",":
             origin = origin.noting(f"Cells are separated by {word}s.")
     rest = partial(_rest, stream, separator, name)
-    return Grid(_rows(stream, separator, name), origin, separator, rest=rest)
+    end = content.data[-EXAMINED_CHARACTERS:]
+    expected = end.count(b"\n") * len(content.data) // len(end) if len(content.data) > len(end) else 0
+    return Grid(
+        _rows(stream, separator, name), origin, separator, rest=rest, expected_rows=expected * 11 // 10
+    )
 
 
 def _first_lines(stream: io.TextIOWrapper, name: str) -> list[str]:

@@ -1,5 +1,6 @@
 """Results as CSV that a spreadsheet opens safely."""
 
+import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
@@ -10,6 +11,8 @@ from atypicality.storage import PathLike, writing
 from atypicality.text import printable
 
 BLOCK_ROWS = 20_000
+_HARMLESS = re.compile(r"(?:[A-Za-z0-9][\w .-]*+\0)*+")
+"""Names that need neither quoting nor guarding, each ended by a NUL."""
 
 
 def write_table(
@@ -35,7 +38,13 @@ def _text(header: Sequence[str], columns: Sequence[Any]) -> Iterator[str]:
 def _cells(column: Any) -> Iterable[str]:
     if isinstance(column, np.ndarray) and column.dtype.kind in "fiub":
         return map(repr, column.tolist())
-    return map(_cell, column)
+    cells = list(column)
+    all_text = set(map(type, cells)) == {str}
+    return (
+        cells
+        if all_text and _HARMLESS.fullmatch("\0".join(cells) + "\0") and "\0" not in "".join(cells)
+        else map(_cell, cells)
+    )
 
 
 def _cell(value: Any) -> str:

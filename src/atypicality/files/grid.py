@@ -46,6 +46,8 @@ class Grid:
     """The decimal mark, where the format itself settles it."""
     rest: Callable[[Shape, int], Iterator[Block | list[Row]]] | None = None
     """A faster way through the rows not yet taken, given the next one's number."""
+    expected_rows: int = 0
+    """An estimate, since memory that is set aside once is faster than memory that grows."""
 
 
 def batch(rows: Iterator[Row], most_rows: int, fewest_rows: int = 1) -> list[Row]:

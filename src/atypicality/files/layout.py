@@ -7,7 +7,7 @@ from atypicality.errors import InputError
 from atypicality.files.axis_names import names_axis, names_measurements, names_time
 from atypicality.files.long import is_long
 from atypicality.sample.axes import FEWEST_POINTS, is_axis, is_count
-from atypicality.sample.roles import counts_up
+from atypicality.sample.counters import counts_up
 from atypicality.sample.table import Table
 from atypicality.sample.vocabulary import are_elements, is_saved_index, role
 

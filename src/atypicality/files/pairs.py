@@ -129,7 +129,7 @@ def _names(table: Table, columns: Sequence[int]) -> list[str]:
 def _score_column(table: Table, wanted: str | None, taken: set[int], choices: Choices) -> int:
     if wanted is not None:
         return table.find(wanted)
-    ignored = {key(name) for name in ("", *choices.ignore, *choices.labels)}
+    ignored = {key(name) for name in ("", *choices.labels)}
     columns = [
         column
         for column, name in enumerate(table.header)

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from atypicality.errors import InputError
+from atypicality.files import limits
 from atypicality.files.assembly import table_from_grid
 from atypicality.files.columnwise import read_columnwise
 from atypicality.files.content import Content
@@ -146,30 +147,40 @@ def _sample(loaded: Table | list[Sample], options: Options, choices: Choices) ->
 
 def _many(listing: Listing, options: Options, choices: Choices) -> Sample:
     """Each file is read by itself, except for choices that concern the files and folders themselves."""
-
-    def outer(name: Any) -> bool:
-        return name is not None and (not isinstance(name, str) or key(name) in (FILE, FOLDER))
-
-    inner = replace(
-        choices,
-        object=() if any(map(outer, choices.object)) else choices.object,
-        source=None if outer(choices.source) else choices.source,
-        ignore=tuple(name for name in choices.ignore if not outer(name)),
-        group=None,
-        members=(),
-    )
-    parts = [_sample(_load(entry, options, inner), options, inner) for entry in listing.entries]
+    inner, outer = _divided(choices)
+    parts, cells = [], 0
+    for entry in listing.entries:
+        parts.append(_sample(_load(entry, options, inner), options, inner))
+        cells += parts[-1].values.size
+        limits.check(listing.name, cells, limits.CELLS, "cells")
     sample = stacked(parts, listing.name).noting(f"{len(parts):,} files are read together.", *listing.notes)
     entries = [entry for entry, part in zip(listing.entries, parts, strict=True) for _ in range(len(part))]
     labels = {FILE: [entry.path.stem for entry in entries], **sample.labels}
     if listing.by_folder or FOLDER in map(key, choices.labels):
         labels = {FOLDER: [entry.folder for entry in entries], **labels}
-    source = choices.source if outer(choices.source) else None
-    if listing.by_folder and not choices.labels and FOLDER not in map(key, choices.ignore):
-        source, sample = FOLDER, sample.noting("Each folder is one source.")
-    ignore = tuple(filter(outer, choices.ignore))
-    result = narrowed(
-        replace(sample, labels=labels),
-        Choices(ignore=ignore, object=() if inner.object else choices.object, source=source),
+    unspoken = choices.source is None and choices.group is None
+    if listing.by_folder and unspoken and FOLDER not in map(key, outer.ignore + outer.object):
+        outer, sample = replace(outer, source=FOLDER), sample.noting("Each folder is one source.")
+    return replace(narrowed(replace(sample, labels=labels), outer), unfound=sample.unfound)
+
+
+def _divided(choices: Choices) -> tuple[Choices, Choices]:
+    """The choices for each file, and those for all the files' rows together."""
+
+    def across(name: Any) -> bool:
+        return not isinstance(name, str) or key(name) in (FILE, FOLDER)
+
+    outer = Choices(
+        ignore=tuple(filter(across, choices.ignore)),
+        object=choices.object if any(map(across, choices.object)) else (),
+        source=choices.source if across(choices.source) else None,
     )
-    return replace(result, unfound=sample.unfound)
+    inner = replace(
+        choices,
+        ignore=tuple(name for name in choices.ignore if not across(name)),
+        object=() if outer.object else choices.object,
+        source=None if across(choices.source) else choices.source,
+        group=None,
+        members=(),
+    )
+    return inner, outer

@@ -1,5 +1,6 @@
 """Tables of pairwise scores, and the sources of their objects."""
 
+import os
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
@@ -33,24 +34,26 @@ def plainly_scores(table: Table) -> bool:
 def read_scores(
     table: Table, options: Options, choices: Choices, open_table: Callable[[Path], Table]
 ) -> ScoreMatrix:
-    source = choices.source
-    in_file = (
-        isinstance(source, str)
-        and position(source, table.header) is None
-        and len(source) < 250
-        and Path(source).is_file()
-    )
-    column = source if isinstance(source, str) and not in_file else None
+    owner, source = table.origin.name, choices.source
+    if choices.columns or choices.ignore:
+        raise InputError(
+            f"{owner} holds scores, to which --columns and --ignore do not apply. Choose a score with --score-column, "
+            "and objects with --known and --questioned."
+        )
+    file = Path(source) if isinstance(source, str) and _names_a_file(source, table) else None
+    column = source if isinstance(source, str) and file is None else None
     if options.layout == "pairs" or (options.layout != "matrix" and _in_pairs(table, options, choices)):
         matrix = read_pairs(table, options, choices, column)
     else:
-        limits.check(
-            table.origin.name, min(len(table), len(table.header) - 3), limits.SCORED_OBJECTS, "objects"
-        )
+        limits.check(owner, min(len(table), len(table.header)), limits.SCORED_OBJECTS, "objects")
         matrix = ScoreMatrix(*square_from_table(table, column, options.symmetrise))
-    if in_file:
-        return _with_sources(matrix, open_table(Path(str(source))))
+    if file is not None:
+        return _with_sources(matrix, open_table(file))
     return matrix if column is not None else as_score_matrix(matrix, source=source)
+
+
+def _names_a_file(source: str, table: Table) -> bool:
+    return position(source, table.header) is None and os.path.isfile(source)  # noqa: PTH113 (Path's can raise)
 
 
 def _in_pairs(table: Table, options: Options, choices: Choices) -> bool:

@@ -7,10 +7,10 @@ import numpy as np
 
 from atypicality.errors import InputError
 from atypicality.sample import axes
+from atypicality.sample.counters import counts_up
 from atypicality.sample.gaps import not_a_number, option
 from atypicality.sample.names import key, keys, position
 from atypicality.sample.numerals import either_number, written
-from atypicality.sample.roles import counts_up
 from atypicality.sample.sample import Sample
 from atypicality.sample.selection import as_label, only_columns
 from atypicality.sample.table import is_whole

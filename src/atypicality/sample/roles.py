@@ -10,6 +10,7 @@ from atypicality.arrays import FloatArray
 from atypicality.errors import InputError
 from atypicality.sample import vocabulary
 from atypicality.sample.choices import Choices
+from atypicality.sample.counters import find_counters
 from atypicality.sample.names import first_repeat, position
 from atypicality.sample.numerals import either_number, is_missing, stands_for_number
 from atypicality.sample.table import Table, is_whole
@@ -37,7 +38,7 @@ def assign_roles(table: Table, choices: Choices) -> Roles:
     complete = table.complete().tolist()
     labels = told | {column for column in rest if _is_label(table, column, complete[column])}
     measurements = [column for column in rest if column not in labels]
-    counters = [] if table.all_measured else _counters(table, measurements)
+    counters = [] if table.all_measured else find_counters(table, measurements)
     labels.update(counters)
     if choices.columns:
         wanted = {column for name in choices.columns for column in select(name, titles) or [table.find(name)]}
@@ -76,7 +77,7 @@ def _is_label(table: Table, column: int, complete: bool) -> bool:
     if not unread.all() and (unread.mean() <= 0.5 or not is_whole(numbers[~unread])):
         return False
     cells = {table.cell(row, column) for row in np.flatnonzero(unread)[:2000]}
-    if _is_named_as_measurement(name):
+    if vocabulary.names_a_quantity(name):
         return False
     if cells == {""}:
         # Matching tells an unused column from a measurement that this file lacks.
@@ -87,52 +88,6 @@ def _is_label(table: Table, column: int, complete: bool) -> bool:
 
 def has_fractions(numbers: FloatArray) -> bool:
     return not is_whole(numbers[:1000][np.isfinite(numbers[:1000])])
-
-
-def _is_named_as_measurement(name: str) -> bool:
-    """An isotope, or anything with a unit. Bare symbols such as No, In and Y are words as well."""
-    return (vocabulary.is_element(name) and len(name) > 2) or vocabulary.split_unit(name)[1] is not None
-
-
-def _counters(table: Table, columns: list[int]) -> list[int]:
-    """Columns with no telling name that count the rows more regularly than chance would have it."""
-    head = table.numbers[:50]
-    whole = np.all(head == np.rint(head), axis=0)[columns]
-    # Among other whole numbers, such as counts or grades, a short run is no evidence.
-    fewest = 8 if 2 * whole.sum() > max(len(columns), 2) else 4
-    found = []
-    for column in np.asarray(columns, dtype=np.intp)[whole].tolist():
-        name, numbers = table.header[column], table.numbers[:, column]
-        leading, from_the_start = column == columns[0], numbers[0] in (0, 1)
-        if leading and vocabulary.may_number_rows(name):
-            needed = 2 if from_the_start else 3
-        else:
-            needed = fewest if leading and from_the_start else fewest + 2
-        running = len(numbers) >= needed and counts_up(numbers)
-        in_blocks = len(numbers) >= needed + 2 and _counts_in_blocks(numbers)
-        restarting = vocabulary.may_count_replicates(name) and _counts_again(numbers)
-        if (running or in_blocks or restarting) and not _is_named_as_measurement(name):
-            found.append(column)
-    return found if len(found) < len(columns) else []
-
-
-def counts_up(numbers: FloatArray) -> bool:
-    return is_whole(numbers) and bool(np.all(np.diff(numbers) == 1))
-
-
-def _counts_again(numbers: FloatArray) -> bool:
-    """1 2 3 1 2 1 2 3."""
-    return numbers[0] == 1 and bool(np.all((numbers[1:] == numbers[:-1] + 1) | (numbers[1:] == 1)))
-
-
-def _counts_in_blocks(numbers: FloatArray) -> bool:
-    """1 1 1 2 2 2 3 3 3, or 1 2 3 1 2 3 1 2 3."""
-    top, rows = numbers.max(), np.arange(len(numbers))
-    if not (is_whole(numbers) and 3 <= top < len(numbers) and len(numbers) % top == 0):
-        return False
-    return np.array_equal(numbers, rows % top + 1) or np.array_equal(
-        numbers, rows // (len(numbers) // top) + 1
-    )
 
 
 def _check(table: Table, measurements: list[int], labels: list[int]) -> None:

@@ -1,6 +1,6 @@
 """A table with a row for each object or replicate, as a sample."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -9,6 +9,7 @@ import numpy as np
 from atypicality.errors import InputError
 from atypicality.sample.axes import axis_of
 from atypicality.sample.choices import Choices
+from atypicality.sample.counters import counts_again, counts_up
 from atypicality.sample.gaps import settle_gaps
 from atypicality.sample.labels import check_labels, name_objects
 from atypicality.sample.lazy import Deferred, Prefixed, numbered
@@ -59,7 +60,7 @@ def sample_from_table(table: Table, choices: Choices) -> Sample:
         dropped=tuple(map(table.title, sorted(set(roles.measurements) - set(columns)))),
         unfound=roles.unfound,
     )
-    return sample.noting(*describe(sample), *_left_out(table, roles), note)
+    return sample.noting(*describe(sample), note, *_doubts(table, roles, objects is not None))
 
 
 def describe(sample: Sample) -> list[str]:
@@ -78,14 +79,21 @@ def describe(sample: Sample) -> list[str]:
     return [*notes, f"Labels, not measurements: {listed(labels, 24)}."] if labels else notes
 
 
-def _left_out(table: Table, roles: Roles) -> list[str]:
-    notes = [f"Left out as asked: {listed(map(table.title, roles.ignored), 24)}."] if roles.ignored else []
-    by_name = [c for c in roles.labels if role(table.header[c]) and has_fractions(table.numbers[:, c])]
-    notes += [
-        f"{table.title(c)} holds fractions, but is named as a label; --columns can make it a measurement."
-        for c in by_name
-    ]
-    return notes + [f"There is no column {name} to leave out." for name in roles.unfound]
+def _doubts(table: Table, roles: Roles, averaged: bool) -> Iterator[str]:
+    """What was left out, and what the user may have meant otherwise."""
+    if roles.ignored:
+        yield f"Left out as asked: {listed(map(table.title, roles.ignored), 24)}."
+    for name in roles.unfound:
+        yield f"There is no column {name} to leave out."
+    for column in roles.labels:
+        name, numbers = table.title(column), table.numbers[:, column]
+        if role(name) and has_fractions(numbers):
+            yield f"{name} holds fractions, but is named as a label; --columns can make it a measurement."
+        if column in roles.counters and not averaged and counts_again(numbers) and not counts_up(numbers):
+            yield (
+                f"Column {name} starts again from 1, as replicates' numbers do. If the rows are replicates, name "
+                "it replicate, or give --object: as objects they overstate differences."
+            )
 
 
 def _with_label(table: Table, name: str, cells: Sequence[str]) -> Table:

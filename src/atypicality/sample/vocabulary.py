@@ -107,6 +107,11 @@ def is_element(name: str) -> bool:
     return found is not None and found[1] in ELEMENTS
 
 
+def names_a_quantity(name: str) -> bool:
+    """An isotope, or anything with a unit. Bare symbols such as No, In and Y are words as well."""
+    return (is_element(name) and len(name) > 2) or split_unit(name)[1] is not None
+
+
 def are_elements(names: Collection[str]) -> bool:
     """Li7, Na23 and Mg25 are; K1, K2 and K3 are objects."""
     symbols = {name.strip().strip("0123456789") for name in names if is_element(name.strip())}
