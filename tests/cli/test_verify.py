@@ -104,6 +104,24 @@ def test_a_saved_detector_is_an_input(command, verify):
     assert verify("case.html") == (1, "unchanged", "changed", "changed")
 
 
+def test_a_population_that_a_report_names_is_not_saved_over(command):
+    Path("saved.npz").write_text("a population")
+    finished = command(
+        *COMPARE, "--population", "saved.npz", "--save-population", "saved.npz", "--report", "x.html"
+    )
+    assert finished.status == 2 and "will not be overwritten" in finished.err
+
+
+def test_a_moved_workbook_keeps_its_sheets(command, verify, folder, monkeypatch):
+    pandas = pytest.importorskip("pandas")
+    with pandas.ExcelWriter("book.xlsx") as book:
+        for name in ("known", "questioned"):
+            pandas.read_csv(f"{name}.csv").to_excel(book, sheet_name=name, index=False)
+    command("compare", folder / "book.xlsx#known", folder / "book.xlsx#questioned", "--report", "case.html")
+    monkeypatch.chdir(folder.parent)
+    assert verify(folder.rename("moved") / "case.html") == ALL_WELL
+
+
 def test_a_changed_value_changes_the_input_and_the_result(report, verify):
     with Path("questioned.csv").open("a") as stream:
         stream.write(Path("questioned-same.csv").read_text().partition("\n")[2])
@@ -204,6 +222,14 @@ def test_a_file_added_to_an_input_folder_is_a_change(command, verify):
     assert "the report does not list it" in verify.said
 
 
+def test_a_report_kept_in_an_input_folder_is_no_change(command, verify):
+    Path("window").mkdir()
+    shutil.copy("known.csv", "window")
+    command("screen", "window", "--report", "window/case.html")
+    Path("window/photograph.jpg").touch()
+    assert verify("window/case.html") == ALL_WELL
+
+
 def test_a_report_from_the_library_is_checked_as_far_as_it_can_be(verify):
     at.report(at.compare([1.0, 2.0, 4.0], [9.0]), "arrays.html")
     assert verify("arrays.html") == (2, "unchanged", "unchecked", "unchecked")
@@ -281,7 +307,7 @@ JSON = st.recursive(
     ),
     max_leaves=4,
 )
-FIELDS = ["created", "details", "command", "folder", "inputs", "data", "software", "results"]
+FIELDS = ["created", "details", "command", "folder", "inputs", "reading", "data", "software", "results"]
 
 
 @settings(max_examples=80, suppress_health_check=[HealthCheck.function_scoped_fixture])

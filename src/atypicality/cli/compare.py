@@ -69,7 +69,8 @@ def compare(
             "--source and --save-population describe a population. Give it with --population FILE."
         )
     if save_population:
-        check_output(save_population)
+        # A report records the population's SHA-256, so that file must then stay as it is.
+        check_output(save_population, [str(population)] if reporting.report else [])
     settings: dict[str, Any] = {"method": method, "alpha": alpha, "order": order}
     settings["model"] = model and ScoreModel(*model)
     if population is not None:

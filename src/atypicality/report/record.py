@@ -20,6 +20,7 @@ from atypicality.errors import InputError
 from atypicality.report.contents.content import Content
 from atypicality.report.results import stored
 from atypicality.storage import Format, PathLike
+from atypicality.text import reading_section
 
 FORMAT = Format("report", 1)
 MOST_BYTES = 200_000_000
@@ -41,6 +42,8 @@ class Record:
     """Where the command ran, as seen from the report's folder."""
     inputs: list[dict[str, str]]
     """Each file's `path` as given, its place as seen `from_report`, and its `sha256`."""
+    reading: list[str]
+    """How they were read. A rerun may say otherwise with no harm done, as when a folder has gained a photograph."""
     data: dict[str, str]
     """For a report made from the library, the SHA-256 of the numbers analysed."""
     software: dict[str, str]
@@ -59,6 +62,7 @@ class Record:
             list(command),
             _seen_from(home, ".") if files else ".",
             [{"path": f.path, "from_report": _seen_from(home, f.path), "sha256": f.sha256} for f in files],
+            list(reading_section(content.origins).paragraphs),
             {} if command else data_digests(content),
             {"atypicality": __version__, "Python": platform.python_version(), **libraries}
             | {"system": f"{platform.system()} {platform.machine()}"},
@@ -89,16 +93,15 @@ class Record:
         return record
 
     def _check(self) -> None:
-        paths = [
-            self.folder,
-            *self.command,
-            *(file[key] for file in self.inputs for key in ("path", "from_report")),
-        ]
-        words = [self.created, self.software["atypicality"], *(file["sha256"] for file in self.inputs)]
+        if not all(isinstance(part, list) for part in (self.command, self.inputs, self.reading)):
+            raise TypeError("a list is missing")
+        if not (isinstance(self.results, dict) and self.results):
+            raise TypeError("the results are missing")
+        files = (file[key] for file in self.inputs for key in ("path", "from_report", "sha256"))
+        paths = [self.folder, *self.command, *files]
+        words = [self.created, self.software["atypicality"], *self.reading]
         words += [word for mapping in (self.details, self.data, self.software) for word in mapping.values()]
-        if not (isinstance(self.command, list) and isinstance(self.results, dict) and self.results):
-            raise TypeError("the command or the results are missing")
-        if not all(isinstance(word, str) for word in paths + words) or "\0" in "".join(paths):
+        if not all(isinstance(word, str) for word in paths + words) or b"\0" in os.fsencode("".join(paths)):
             raise TypeError("a name is not text")
 
 

@@ -12,7 +12,6 @@ from atypicality.report.contents import content_of
 from atypicality.report.contents.content import Content
 from atypicality.report.record import Record, sealed
 from atypicality.storage import PathLike, check_output, writing
-from atypicality.text import reading_section
 
 
 def write(result: object, path: PathLike, details: dict[str, object], command: Sequence[str] = ()) -> Path:
@@ -42,7 +41,7 @@ def document(content: Content, record: Record, drawn: bool = True) -> str:
     parts = [
         *content.parts,
         Part("Method and settings", *content.method, Facts(content.settings)),
-        Part("How the input was read", Bullets(reading_section(content.origins).paragraphs)),
+        Part("How the input was read", Bullets(record.reading)),
         _fingerprints(record),
         _reproduction(record),
         Part("", Signatures(["Examined by", "Reviewed by"]) if record.details.get("examiner") else None),
