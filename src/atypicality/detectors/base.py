@@ -119,6 +119,7 @@ class Detector(OutlierMixin, BaseEstimator):
     def _checked(self, X: Any, *, fitting: bool) -> FloatArray:
         if fitting:
             self._columns = Columns.of(X) if isinstance(X, Sample) else None
+            vars(self).pop("n_features_in_", None)
         if not isinstance(X, Sample):
             return checked_rows(self, X, fitting=fitting)
         sample = X.averaged() if fitting else self._known_columns().matched(X)
@@ -175,11 +176,15 @@ class Detector(OutlierMixin, BaseEstimator):
         return self._part(rows, kept, kept)
 
     def _calibrate(self, learner: Learner, rows: FloatArray, scaled: FloatArray) -> None:
-        left_out = self._model.left_out(scaled) if len(rows) > self._model.refit_up_to else None
-        if left_out is None:
-            left_out = self._refitted(learner, rows)
-        elif self._scaling is not None:
-            left_out *= stretch(scaled)
+        if len(rows) <= self._model.refit_up_to:
+            left_out = self._refitted(learner, rows, len(rows), self._scaling)
+        else:
+            left_out = self._model.left_out(scaled)
+            if left_out is None:
+                # The folds share one scaling, or a wild row would make its whole fold look remote.
+                left_out = self._refitted(learner, scaled, 10 if len(rows) < 1000 else 5, None)
+            if self._scaling is not None:
+                left_out *= stretch(scaled)
         self._left_out, self._few_rows = left_out, self._tail_rows(scaled) if len(rows) <= FEW else None
         self._calibration = Calibration.of(left_out[self._genuine(left_out, scaled)], self._few_rows)
 
@@ -205,16 +210,15 @@ class Detector(OutlierMixin, BaseEstimator):
         """Any input that a sound detector can score."""
         return np.zeros((2, self.n_features_in_ + self._pairwise))
 
-    def _refitted(self, learner: Learner, rows: FloatArray) -> FloatArray:
-        """Each row's remoteness when scaling and model are both learnt again without its fold."""
-        count = len(rows) if len(rows) <= FEW else 10 if len(rows) < 1000 else 5
+    def _refitted(self, learner: Learner, rows: FloatArray, count: int, whole: Scaling | None) -> FloatArray:
+        """Each row's remoteness when the model, and any scaling, are learnt again without its fold."""
         folds = np.arange(len(rows)) % count
         left_out = np.empty(len(rows))
         for fold in progress.track(range(count), "Calibrating", count):
             inside, outside = np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
             training, held = self._part(rows, inside, inside), self._part(rows, outside, inside)
-            if self._scaling is not None:
-                scaling = Scaling.of(training, self._scaling.surprise)
+            if whole is not None:
+                scaling = Scaling.of(training, whole.surprise)
                 training, held = scaling(training), scaling(held)
             left_out[outside] = learner(training).remoteness(held)
         return left_out

@@ -8,6 +8,7 @@ import numpy as np
 from atypicality.arrays import FloatArray
 from atypicality.detectors.model import FEW, POSITIVE
 from atypicality.detectors.scaling import Scaling, left_out_squares
+from atypicality.detectors.training import inverse
 from atypicality.methods.gaussian import gaussian_pvalues
 from atypicality.methods.objects import Measurements
 from atypicality.methods.quadratic import SMALLEST_PVALUE
@@ -18,6 +19,9 @@ _LEAST = 1e-30
 _STEEPEST, _STEEPEST_OF_FEW = 20, 8
 """No tail is trusted to fall faster than these powers of the remoteness."""
 _SPIKE_MARGIN = 1.5
+_OVERWHELMING = 3
+"""Past this many times the remotest training row, the score alone takes a row below the floor."""
+_GAP_LEVEL = 0.01
 _CELLS_AT_ONCE = 2**19
 
 
@@ -47,6 +51,7 @@ class Calibration:
         if rows is not None and len(self.rows):
             tail = np.exp(-_STEEPEST_OF_FEW * excess) / (size + 1)
             tail[beyond] = np.maximum(tail[beyond], _gaussian_tail(self.rows, rows[beyond]))
+            tail = np.minimum(tail, _OVERWHELMING * np.exp(-excess) / (size + 1))
             pvalues = np.minimum(pvalues, _spike_tail(self.rows, rows))
         else:
             count, total = self._tail()
@@ -103,41 +108,36 @@ def outlier_pvalues(left_out: FloatArray, genuine: int, rows: FloatArray | None)
     order = left_out.argsort()
     ordered = np.maximum(left_out[order], _LEAST)
     kept = min(genuine, len(order) - stragglers(ordered))
-    inner, pvalues = ordered[:kept], np.zeros(len(order))
-    bulk = Calibration.of(inner[: max(2, kept * 4 // 5)])
-    unlikeness = bulk.pvalues(inner) * (len(bulk.ordered) + 1) / 5
-    pvalues[:kept] = np.clip(
-        unlikeness * (inner > bulk.ordered[-1]), 1 - inner.searchsorted(inner / _TIE) / kept, 1
-    )
-    # The most remote row is always judged against the rest too, in case it is below the floor.
-    start = min(kept, len(order) - 1)
+    inner, pvalues = ordered[:kept], np.ones(len(order))
+    pvalues[:kept] = np.maximum(1 - inner.searchsorted(inner / _TIE) / kept, _extrapolated(inner))
+    # Without a gap the most remote row still gets this chance to go below the floor, at twice the price.
+    start, price = (kept, 1) if kept < len(order) else (kept - 1, 2)
     rest, far = (None, None) if rows is None else (rows[order[:start]], rows[order[start:]])
     alone = Calibration.of(ordered[:start], rest).pvalues(ordered[start:], far)
-    pvalues[start:] = (
-        alone
-        if kept < len(order)
-        else min(pvalues[-1], 2 * alone[0])
-        if alone[0] < 0.5 / kept
-        else pvalues[-1]
-    )
-    return pvalues[order.argsort()]
+    pvalues[start:] = np.minimum(pvalues[start:], price * alone)
+    return pvalues[inverse(order)]
 
 
-def stragglers(ordered: FloatArray, level: float = 0.01) -> int:
-    """How many of the most remote rows, up to 45%, lie beyond a gap too wide for the tail below it.
+def _extrapolated(ordered: FloatArray) -> FloatArray:
+    """For the outer fifth, the tail chance under the power law of the rows between it and the median."""
+    size, logs = len(ordered), np.log(ordered)
+    middle, anchor = (size - 1) // 2, max(size * 4 // 5 - 1, (size + 1) // 2)
+    slope = (logs[anchor] - logs[middle]) / np.log((size - middle) / (size - anchor))
+    excess = np.maximum(logs - logs[anchor], 0)
+    return (size - anchor) / size * np.exp(-excess / max(slope, 1 / _STEEPEST**2))
 
-    Under a power law the gaps between logarithms, each times its rank, are independent and alike (Rényi, 1953).
-    """
+
+def stragglers(ordered: FloatArray) -> int:
+    """How many of the most remote rows, up to 45%, lie beyond a gap too wide for the tail below it."""
     size = len(ordered)
-    gaps = -np.diff(np.log(np.maximum(ordered[::-1], _LEAST)))
     outside = np.arange(1, int(0.45 * size) + 1)
     count = np.minimum(np.maximum((size - outside) // 4, 2), size - 1 - outside)
-    if not len(outside) or count.min() < 1:
-        return 0
-    # The yardstick is the tail that the rows below would have if the rows above were not there.
-    plain, ranked = np.append(0, gaps.cumsum()), np.append(0, (gaps * np.arange(1, size)).cumsum())
-    total = ranked[outside + count] - ranked[outside] - outside * (plain[outside + count] - plain[outside])
-    total = np.maximum(total, count / _STEEPEST)
-    weight = np.minimum(outside, np.maximum(count, 1)) ** 0.5
-    wide = (1 + weight * gaps[outside - 1] / total) ** -count <= level
-    return int(outside[wide].max(initial=0))
+    logs = np.log(np.maximum(ordered[::-1], _LEAST))
+    # The yardstick is Calibration's tail, as the rows below the gap would have it by themselves.
+    sums = np.append(0, logs.cumsum())
+    total = np.maximum(
+        sums[outside + count] - sums[outside] - count * logs[outside + count], count / _STEEPEST
+    )
+    # That several rows all clear a gap is less likely than that one does.
+    excess = np.minimum(outside**0.5, 1.5) * (logs[outside - 1] - logs[outside])
+    return int(outside[(1 + excess / total) ** -count <= _GAP_LEVEL].max(initial=0))

@@ -33,7 +33,7 @@ class Conditional(Trimmed):
     def fit(cls, rows: FloatArray) -> Self:
         # Half a step keeps a coarse column from looking exact once its rarer values are set aside.
         gaps = np.diff(np.sort(rows, axis=0), axis=0)
-        floor = np.where(gaps > 0, gaps, np.inf).min(axis=0, initial=np.inf) / 2
+        floor = np.where(gaps > 1e-20, gaps, np.inf).min(axis=0, initial=np.inf) / 2
         varying = max(int(np.isfinite(floor).sum()), 1)
         floor[np.isinf(floor)] = 1
         least = min(len(rows), max(int(CORE * len(rows)), _LEAST_KEPT))
@@ -50,7 +50,7 @@ class Conditional(Trimmed):
             return replace(model, errors=errors, limit=float(limit))
 
         model = settled(fit_to, kept, least)
-        if (model.errors <= model.limit).mean() < MAJORITY:
+        if model.inliers.mean() < MAJORITY:
             return settled(fit_to, np.ones(len(rows), bool), least)
         return model
 
@@ -90,7 +90,7 @@ class Conditional(Trimmed):
         )
         spread = np.sqrt(np.maximum(variance, 1e-12))
         return cls(
-            np.empty(0), 0.0, centre, scale, axes.directions, gains, spread * diagonal
+            np.empty(0), kept.astype(np.int8), 0.0, centre, scale, axes.directions, gains, spread * diagonal
         ), residuals / spread
 
     def cell_errors(self, rows: FloatArray) -> FloatArray:

@@ -9,7 +9,7 @@ import numpy as np
 
 from atypicality import progress
 from atypicality.arrays import FloatArray, IntArray
-from atypicality.detectors.base import Detector
+from atypicality.detectors.base import LEAST_ROWS, Detector
 from atypicality.detectors.calibration import beside, stragglers
 from atypicality.detectors.model import Learner, Model
 from atypicality.detectors.pairwise import with_self_scores
@@ -67,7 +67,9 @@ class Knowns(Model):
 class _Unscaled(Measurements):
     @property
     def points(self) -> FloatArray:
-        return self.rows - self.rows.mean(axis=1, keepdims=True)
+        centred = self.rows - self.rows[:, :1]
+        centred -= centred.mean(axis=1, keepdims=True)
+        return centred / np.maximum(np.abs(centred).max(axis=(1, 2), keepdims=True), 1e-300)
 
 
 @dataclass(frozen=True, eq=False)
@@ -141,7 +143,7 @@ class Atypicality(Detector):
         rows, points = self._model.rows, self._model.objects.points[0]
         lengths = np.linalg.norm(points - np.median(points, axis=0), axis=1)
         order = lengths.argsort()
-        near, far = np.split(order, [len(rows) - stragglers(lengths[order])])
+        near, far = np.split(order, [max(len(rows) - stragglers(lengths[order]), LEAST_ROWS)])
         rest, pvalues = self._learner(rows, None)(self._part(rows, near, near)), np.empty(len(rows))
         assert isinstance(rest, Knowns)
         pvalues[near] = _among_themselves(rest.objects)

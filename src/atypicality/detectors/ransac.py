@@ -109,7 +109,7 @@ class Ransac(Detector):
     def inlier_mask_(self) -> BoolArray:
         """The training rows that were not set aside."""
         check_fitted(self)
-        return self._as_given(self._model.errors <= self._model.limit)
+        return self._as_given(self._model.inliers > 0)
 
     @property
     def estimator_(self) -> Any:
@@ -155,7 +155,7 @@ class Ransac(Detector):
 
     @property
     def _scales(self) -> bool:
-        return self._alone is None and super()._scales
+        return self._alone is None
 
     def _learner(self, rows: FloatArray, abnormal: FloatArray | None) -> Learner:
         threshold, regressor = self.residual_threshold, self.estimator
@@ -184,7 +184,7 @@ class Ransac(Detector):
         ordered, everyone = np.sort(left_out), np.ones(len(left_out), bool)
         limit = max(self._model.limit, 2 * ordered[len(ordered) // 2])
         if self._alone is None:
-            kept = self._model.errors <= self._model.limit
+            kept = self._model.inliers > 0
             if len(kept) <= FEW or kept.mean() < MAJORITY or _in_pieces(scaled[kept]):
                 return everyone
         clearly_out = _CLEARLY_OUT * limit

@@ -1,6 +1,6 @@
 """Trimmed regression. A row here is its features followed by its response."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated, Any, ClassVar, Self
 
 import numpy as np
@@ -60,7 +60,7 @@ class Line(Trimmed):
             origin[-1] += level
             slopes[varying] = weights @ whitening / extents[varying]
             limit = _limit(errors[kept], int(kept.sum()) - len(varying), threshold)
-            return cls(errors, limit, origin, slopes, rounding)
+            return cls(errors, kept.astype(np.int8), limit, origin, slopes, rounding)
 
         least = min(len(rows), (len(rows) + len(varying) + 3) // 2)
         if least == len(rows):
@@ -162,7 +162,9 @@ class Regression(Trimmed):
 
         def fit_to(kept: BoolArray) -> Self:
             errors = np.maximum(np.abs(residuals(kept)), rounding)
-            return cls(errors, _limit(errors[kept], int(kept.sum()), threshold), None, rounding)
+            return cls(
+                errors, kept.astype(np.int8), _limit(errors[kept], int(kept.sum()), threshold), None, rounding
+            )
 
         def concentrated(kept: BoolArray) -> tuple[float, BoolArray]:
             for _ in range(_STEPS):
@@ -177,8 +179,10 @@ class Regression(Trimmed):
             smallest(line.errors, max(least, int((line.errors <= line.limit).sum()))),
         )
         model = settled(fit_to, min(map(concentrated, starts), key=lambda start: start[0])[1], least)
-        kept = (model.errors <= model.limit) | smallest(model.errors, least)
-        return cls(model.errors, model.limit, fitted(kept), rounding)
+        inliers = model.inliers > 0
+        return replace(
+            model, regressor=fitted(inliers if inliers.sum() >= least else smallest(model.errors, least))
+        )
 
     def remoteness(self, rows: FloatArray) -> FloatArray:
         return np.maximum(np.abs(rows[:, -1] - np.ravel(self.regressor.predict(rows[:, :-1]))), self.rounding)

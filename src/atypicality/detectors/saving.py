@@ -102,7 +102,7 @@ def _taken_apart(part: Any, prefix: str, arrays: dict[str, Any]) -> dict[str, An
     for field in dataclasses.fields(part):
         value, name = getattr(part, field.name), f"{prefix}.{field.name}"
         if isinstance(value, np.ndarray):
-            arrays[name] = value
+            arrays[name] = np.ascontiguousarray(value)
         elif dataclasses.is_dataclass(value):
             values[field.name] = _taken_apart(value, name, arrays)
         else:
@@ -142,7 +142,7 @@ class _Reader:
         _require(array.dtype.kind == ("i" if indices else "f") and array.ndim == len(axes), name)
         for axis, size in zip(axes, array.shape, strict=True):
             _require(axis == "any" or self.sizes.setdefault(axis, size) == size, name)
-        array = np.ascontiguousarray(array, np.intp if indices else np.float64)
+        array = np.ascontiguousarray(array, None if indices else np.float64)
         _require((array >= 0 if indices else np.abs(array) < _LARGEST).all(), name)
         return array
 

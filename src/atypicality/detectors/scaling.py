@@ -7,10 +7,9 @@ import numpy as np
 
 from atypicality.arrays import FloatArray
 from atypicality.detectors.model import POSITIVE
-from atypicality.svm.checks import LARGEST_VALUE
 
 _ROUNDING = 8 * np.finfo(float).eps
-_UNHEARD_OF = 1e4
+_UNHEARD_OF, _FARTHEST = 1e4, 1e50
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +49,7 @@ class Scaling:
             scaled[:, constant] = np.sign(moves) * moved * self.surprise
         with np.errstate(over="ignore"):
             scaled /= self.spread + constant
-        return scaled.clip(-LARGEST_VALUE, LARGEST_VALUE, out=scaled)
+        return scaled.clip(-_FARTHEST, _FARTHEST, out=scaled)
 
 
 def left_out_squares(scaled: FloatArray) -> FloatArray:

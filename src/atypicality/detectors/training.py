@@ -72,7 +72,8 @@ def _coarse(distinct: FloatArray) -> bool:
         if len(values) < len(column):
             log_chance += np.log(counts @ counts / len(column) ** 2)
         elif len(values) > 1:
-            steps = np.diff(values) / np.diff(values).min()
+            gaps = np.diff(values)
+            steps = gaps / max(gaps.min(), 1e-7 * gaps.max())
             if steps.max() > 1e6 or np.abs(steps - steps.round()).max() > 1e-4:
                 return False
             log_chance -= np.log(steps.sum() + 1)

@@ -1,13 +1,13 @@
 """Fit, set aside the rows whose error is too large, and repeat until that set is stable."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated, TypeVar
 
 import numpy as np
 from scipy import special
 
-from atypicality.arrays import BoolArray, FloatArray
+from atypicality.arrays import BoolArray, FloatArray, IntArray
 from atypicality.detectors.model import Model
 
 CORE = 0.55
@@ -25,6 +25,8 @@ class Trimmed(Model):
 
     errors: Annotated[FloatArray, "training"]
     """Of every training row, out of sample."""
+    inliers: Annotated[IntArray, "training"]
+    """1 for the rows that were kept, and 0 for those set aside."""
     limit: float
     """The largest error of a row that is kept."""
 
@@ -42,17 +44,20 @@ T = TypeVar("T", bound=Trimmed)
 
 
 def settled(fit: Callable[[BoolArray], T], kept: BoolArray, least: int) -> T:
-    """Refit until a set of kept rows comes round again, at once or after a cycle. At least `least` are kept."""
+    """Refit, to at least `least` rows, until a set of them comes round again."""
     seen = set()
     for _ in range(_MOST_ROUNDS):
         seen.add(kept.tobytes())
-        model = fit(kept)
-        kept = model.errors <= model.limit
-        if kept.sum() < least:
-            kept = smallest(model.errors, least)
+        model, before = fit(kept), kept
+        within = model.errors <= model.limit
+        kept = within if within.sum() >= least else smallest(model.errors, least)
         if kept.tobytes() in seen:
             break
-    return model
+    if within.sum() < least:
+        return replace(model, inliers=within.astype(np.int8))
+    # In a cycle, the rows that come and go are set aside.
+    both = before & kept
+    return fit(both) if least <= both.sum() < before.sum() else model
 
 
 def smallest(errors: FloatArray, count: int) -> BoolArray:

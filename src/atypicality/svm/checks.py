@@ -26,14 +26,19 @@ def checked_rows(estimator: Any, rows: Any, *, fitting: bool) -> FloatArray:
     # scikit-learn's validation takes longer than a whole small fit, so plain arrays go round it.
     plain = type(rows) is np.ndarray and rows.ndim == 2 and rows.dtype.kind == "f" and rows.size > 0
     known = vars(estimator)
-    if plain and "feature_names_in_" not in known and (fitting or rows.shape[1] == known["n_features_in_"]):
-        estimator.n_features_in_ = rows.shape[1]
-    else:
-        try:
+    plain = (
+        plain and "feature_names_in_" not in known and (fitting or rows.shape[1] == known["n_features_in_"])
+    )
+    try:
+        if not plain:
             rows = validate_data(estimator, rows, reset=fitting, dtype=np.float64, ensure_all_finite=False)
-        except ValueError as error:
-            raise InputError(str(error)) from error
-    return finite_rows(rows, known.get("feature_names_in_"))
+        rows = finite_rows(rows, known.get("feature_names_in_"))
+    except ValueError as error:
+        if fitting:
+            known.pop("n_features_in_", None)
+        raise InputError(str(error)) from None
+    estimator.n_features_in_ = rows.shape[1]
+    return rows
 
 
 def finite_rows(values: Any, names: Any = None) -> FloatArray:

@@ -169,7 +169,7 @@ class Gram:
 
     def whole(self) -> FloatArray:
         points, matrix = self.points, self.kernel.matrix
-        if self.given or len(points) < 700 or points.shape[1] < 48:
+        if self.given or len(points) * (points.shape[1] - 32) < 20_000:
             return points if self.given else matrix(points, points)
         return symmetric_matrix(lambda first, second: matrix(points[first], points[second]), len(points))
 

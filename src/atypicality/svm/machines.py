@@ -4,7 +4,7 @@ import numpy as np
 
 from atypicality.arrays import BoolArray, FloatArray
 from atypicality.svm.kernels import Gram
-from atypicality.svm.solver import SMALL, Solution, in_one_round, solve
+from atypicality.svm.solver import Solution, in_one_round, solve
 
 _TINY = 64
 """Rows up to which a far tighter tolerance costs nothing."""
@@ -26,7 +26,7 @@ def one_class(gram: Gram, nu: float, tol: float, *, sphere: bool = False) -> Sol
     cap = 1 / max(nu * size, 1)
     linear = -gram.diagonal() / 2 if sphere else np.zeros(size)
     weights = _filled(size, cap)
-    if size > 2 * SMALL and nu < 1 and not in_one_round(gram):
+    if nu < 1 and not in_one_round(gram):
         # A sixth of the rows already shows which lie outside.
         few = np.arange(0, size, 6)
         rough = one_class(gram.among(few), nu, 30 * tol, sphere=sphere).weights
@@ -34,7 +34,10 @@ def one_class(gram: Gram, nu: float, tol: float, *, sphere: bool = False) -> Sol
         weights[np.argsort(gram.product(few[used], rough[used]) + linear)] = weights.copy()
     # Gradients scale with the weights and with the kernel's variation, so the tolerance does too.
     tolerance = tol * cap * _variation(gram) * (1e-5 if size <= _TINY else 0.2)
-    return solve(gram, linear, np.zeros(size), np.full(size, cap), weights, tolerance)
+    # A hard margin has no cap, so a row that takes all the weight is on the boundary and not beyond it.
+    return solve(
+        gram, linear, np.zeros(size), np.full(size, cap if nu * size > 1 else 2.0), weights, tolerance
+    )
 
 
 def _filled(size: int, cap: float) -> FloatArray:

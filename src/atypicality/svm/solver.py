@@ -19,7 +19,7 @@ from atypicality.svm.kernels import Gram
 
 CACHE_ROWS = 5600
 """250 MB."""
-SMALL = 400
+SMALL = 700
 """Rows up to which one round takes them all."""
 _STEPS_AT_ONCE = 200_000
 """Compiled code cannot be interrupted, so it returns this often."""
@@ -36,8 +36,12 @@ class Solution(NamedTuple):
 
 
 def in_one_round(gram: Gram) -> bool:
-    """The sigmoid kernel's programme has many minima. One round follows LIBSVM's path to the same one."""
-    return len(gram) <= (CACHE_ROWS if gram.kernel.name == "sigmoid" else SMALL)
+    """Whether to hold the whole matrix from the start."""
+    # The sigmoid kernel's programme has many minima. One round follows LIBSVM's path to the same one.
+    if gram.kernel.name == "sigmoid" or gram.given:
+        return len(gram) <= CACHE_ROWS
+    # With about as many features as rows, most rows are support vectors.
+    return len(gram) <= min(SMALL + gram.points.shape[1] // 2, CACHE_ROWS)
 
 
 def solve(
@@ -67,30 +71,32 @@ def solve(
         if steps >= _MOST_STEPS:
             warnings.warn("The solver stopped early. Scale the features, or lower C.", ConvergenceWarning, 2)
             break
-        if matrix is None and _worth_holding(gram, spent):
+        if matrix is None and _worth_holding(gram, spent * min(1, 4 * np.count_nonzero(weights) / len(gram))):
             matrix = gram.whole()
         if matrix is not None:
             taken = smo.descend(matrix, weights, gradient, lower, upper, enough, _STEPS_AT_ONCE)
         else:
-            chosen = _likeliest(weights, gradient - level, lower, upper, _round_size(gram, free), rounds)
+            size = _round_size(gram, free, np.count_nonzero(weights))
+            chosen = _likeliest(weights, gradient - level, lower, upper, size, rounds)
             # While rows outside the round are far from settled, precision inside it is wasted.
             taken = _improve(gram, chosen, weights, gradient, lower, upper, max(enough / 2, gap / 50))
-            rounds, spent = rounds + 1, spent + len(chosen) ** 2 + min(len(chosen), 2 * taken) * len(gram)
+            rounds, spent = rounds + 1, spent + size**2 + taken * len(gram)
         if not taken:
             break
-        steps += taken
+        steps += taken if matrix is not None else _STEPS_AT_ONCE // 50
     return Solution(weights, gradient, level, min(least, level))
 
 
 def _worth_holding(gram: Gram, computed: float) -> bool:
     """Whether rounds that computed so many kernel values have cost a fair part of the whole matrix."""
-    cost = 1 if gram.given else gram.points.shape[1] + 40
+    cost = gram.points.shape[1] + 40
     return len(gram) <= CACHE_ROWS and computed * cost > 0.35 * len(gram) ** 2 * (160 + cost / 2)
 
 
-def _round_size(gram: Gram, free: int) -> int:
-    """Room for the free rows and some more."""
-    return min(len(gram), 1024 if gram.points.shape[1] < 48 else 1536, int(1.3 * free) + SMALL)
+def _round_size(gram: Gram, free: int, used: int) -> int:
+    """Room for the free rows, and for newcomers in proportion to those in use."""
+    newcomers = min(max(used // 2, len(gram) // 25, 64), 400)
+    return min(len(gram), 1024 if gram.points.shape[1] < 48 else 1536, int(1.1 * free) + newcomers)
 
 
 def _likeliest(
@@ -120,13 +126,13 @@ def _improve(
     upper: FloatArray,
     tolerance: float,
 ) -> int:
-    """Solve for the chosen rows with the rest held still."""
+    """Solve for the chosen rows with the rest held still. Gives how many of them moved."""
     moved, slopes = weights[chosen], gradient[chosen]
     matrix = gram.among(chosen).whole()
-    steps = smo.descend(matrix, moved, slopes, lower[chosen], upper[chosen], tolerance, _STEPS_AT_ONCE)
+    smo.descend(matrix, moved, slopes, lower[chosen], upper[chosen], tolerance, _STEPS_AT_ONCE)
     change = moved - weights[chosen]
     changed = np.flatnonzero(change)
     if len(chosen) < len(gram):
         gradient += gram.product(chosen[changed], change[changed])
     weights[chosen], gradient[chosen] = moved, slopes
-    return steps
+    return len(changed)

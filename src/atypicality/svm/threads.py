@@ -108,7 +108,8 @@ def symmetric_matrix(
     block: Callable[[slice, slice], FloatArray], size: int, dtype: Any = float
 ) -> FloatArray:
     """A matrix of which only the blocks on and above the diagonal are computed."""
-    matrix, parts = np.empty((size, size), dtype), [slice(at, at + 256) for at in range(0, size, 256)]
+    step = min(max(size // 4 + 1, 64), 256)
+    matrix, parts = np.empty((size, size), dtype), [slice(at, at + step) for at in range(0, size, step)]
 
     def fill(pair: tuple[slice, slice]) -> None:
         values = block(*pair)

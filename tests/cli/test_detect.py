@@ -1,0 +1,182 @@
+import csv
+import hashlib
+import io
+import sys
+import tracemalloc
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+from atypicality.detectors import DETECTORS, Mahalanobis, OneClassSVM, detect, load, named
+
+ELEMENTS = ["Ca", "Fe", "Zr"]
+
+
+def frame(rng, count, prefix):
+    table = pd.DataFrame(rng.normal(size=(count, 3)) * [1, 10, 100] + 1000, columns=ELEMENTS).round(4)
+    table.insert(0, "name", [f"{prefix}{row}" for row in range(count)])
+    return table
+
+
+@pytest.fixture
+def tables(tmp_path, monkeypatch):
+    """training.csv and new.csv, in which N3 has far too much iron and the columns are in another order."""
+    monkeypatch.chdir(tmp_path)
+    rng = np.random.default_rng(0)
+    training, new = frame(rng, 60, "T"), frame(rng, 8, "N")
+    new.loc[3, "Fe"] += 500
+    training.to_csv("training.csv", index=False)
+    new[["Zr", "name", "Ca", "Fe"]].to_csv("new.csv", index=False)
+    return training, new
+
+
+def pvalues(finished):
+    return [entry["pvalue"] for entry in finished.json["objects"]]
+
+
+@pytest.mark.parametrize("name", DETECTORS)
+def test_the_command_and_a_saved_detector_give_the_librarys_pvalues(command, tables, name):
+    training, new = (table[ELEMENTS] for table in tables)
+    expected = named(name)().fit(training).pvalues(new)
+    first = command("detect", "training.csv", "new.csv", "--detector", name, "--save", "model.npz", "--json")
+    np.testing.assert_allclose(pvalues(first), expected)
+    np.testing.assert_allclose(pvalues(command("detect", "model.npz", "new.csv", "--json")), expected)
+    np.testing.assert_allclose(load("model.npz").pvalues(new), expected)
+    assert first.json["objects"][3]["flagged"]
+    assert first.json["objects"][3].get("worst_feature") == ("Fe" if name == "ransac" else None)
+
+
+def test_the_table_keeps_the_labels_in_a_file_and_in_a_pipe(command, tables, tmp_path):
+    piped = command("detect", "training.csv", "new.csv")
+    written = command("detect", "training.csv", "new.csv", "--output", "flags.csv")
+    assert piped.out == (tmp_path / "flags.csv").read_text()
+    rows = list(csv.DictReader(io.StringIO(piped.out)))
+    assert [row["name"] for row in rows] == list(tables[1]["name"])
+    assert list(rows[3]) == ["name", "score", "pvalue", "flagged"]
+    assert rows[3]["flagged"] == "True"
+    assert "of 8 objects flagged as unlike 60 training objects" in piped.err
+    assert "N3" in written.out
+
+
+def test_a_terminal_gets_words_and_users_text_stays_text(command, tables, monkeypatch):
+    tables[1].assign(name=[f"=cmd()\x1b[2J{row}" for row in range(8)], score="x").to_csv(
+        "new.csv", index=False
+    )
+    piped = command("detect", "training.csv", "new.csv").out
+    assert piped.splitlines()[0] == "name,score (input),score,pvalue,flagged"
+    assert piped.splitlines()[1].startswith("'=cmd()")
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    shown = command("detect", "training.csv", "new.csv").out
+    assert "by chance alone" in shown
+    assert "\x1b" not in shown + piped
+
+
+def test_one_file_alone_is_searched_and_a_wild_training_row_is_pointed_out(command, tables):
+    pd.concat([tables[0], tables[1][3:4]]).to_csv("mixed.csv", index=False)
+    entries = command("detect", "mixed.csv", "--fdr", 0.1, "--json").json["objects"]
+    assert [entry["name"] for entry in entries if entry["flagged"]] == ["N3"]
+    np.testing.assert_allclose(
+        [entry["qvalue"] for entry in entries],
+        stats.false_discovery_control([entry["pvalue"] for entry in entries]),
+    )
+    assert "Far from the other training objects: N3." in " ".join(
+        command("detect", "mixed.csv", "new.csv", "--json").json["notes"]
+    )
+
+
+def test_replicates_are_averaged_and_copies_count_once(command, tables):
+    training = tables[0]
+    expected = pvalues(command("detect", "training.csv", "new.csv", "--json"))
+    up, down = (
+        training.assign(Ca=training["Ca"] + shift, replicate=number)
+        for number, shift in ((1, 0.25), (2, -0.25))
+    )
+    pd.concat([up, down]).to_csv("replicates.csv", index=False)
+    np.testing.assert_allclose(pvalues(command("detect", "replicates.csv", "new.csv", "--json")), expected)
+    pd.concat([training, training.assign(name=training["name"] + "b")]).to_csv("doubled.csv", index=False)
+    doubled = command("detect", "doubled.csv", "new.csv", "--json")
+    np.testing.assert_allclose(pvalues(doubled), expected)
+    assert "Exact copies count once: 60 training rows set aside." in doubled.json["notes"]
+
+
+def test_a_saved_detector_is_recorded_as_an_input_and_takes_another_alpha(command, tables, tmp_path):
+    command("detect", "training.csv", "--save", "model.npz")
+    result = command("detect", "model.npz", "new.csv", "--alpha", 0.5, "--json").json
+    assert (
+        result["inputs"][0]["files"][0]["sha256"]
+        == hashlib.sha256((tmp_path / "model.npz").read_bytes()).hexdigest()
+    )
+    assert all(entry["flagged"] == (entry["pvalue"] <= 0.5) for entry in result["objects"])
+    assert result["n_flagged"] > 1
+
+
+def test_a_saved_detector_aligns_a_finer_spectrum_and_refuses_a_shorter_one(command, tmp_path):
+    rng, axis = np.random.default_rng(0), np.arange(400, 500.5, 0.5)
+    spectra = pd.DataFrame(np.sin(axis / 9) + rng.normal(size=(25, len(axis))) / 50, columns=axis)
+    for name, part in {
+        "training": spectra.iloc[:20, ::2],
+        "same": spectra.iloc[20:, ::2],
+        "finer": spectra[20:],
+        "short": spectra.iloc[20:, :120],
+    }.items():
+        part.to_csv(tmp_path / f"{name}.csv", index=False)
+    expected = pvalues(
+        command(
+            "detect", tmp_path / "training.csv", tmp_path / "same.csv", "--save", tmp_path / "model", "--json"
+        )
+    )
+    np.testing.assert_allclose(
+        pvalues(command("detect", tmp_path / "model", tmp_path / "finer.csv", "--json")), expected
+    )
+    assert (
+        "lacks some of the 101 measurements"
+        in command("detect", tmp_path / "model", tmp_path / "short.csv").err
+    )
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("training.csv new.csv --detector forest", "detector must be one of ocsvm"),
+        ("training.csv new.csv --alpha 5", "alpha must lie between 0 and 1"),
+        ("training.csv new.csv --alpha 0.1 --fdr 0.1", "Give one"),
+        ("training.csv new.csv --output new.csv", "will not be overwritten"),
+        ("training.csv new.csv --save training.csv", "will not be overwritten"),
+        ("training.csv new.csv --save a --output a", "the same file"),
+        ("training.csv new.csv --abnormal new.csv --detector lof", "use ocsvm, svdd or kde"),
+        ("model.npz new.csv --output model.npz", "will not be overwritten"),
+        ("model.npz new.csv --detector lof", "only scores new objects"),
+        ("model.npz", "only scores new objects"),
+        ("model.npz new.csv --ignore Fe", "Fe"),
+        ("damaged.npz new.csv", "damaged.npz is damaged"),
+    ],
+)
+def test_what_cannot_be_used_is_refused_and_no_file_changes(command, tables, tmp_path, arguments, message):
+    Mahalanobis().fit(tables[0][ELEMENTS]).save("model.npz")
+    (tmp_path / "damaged.npz").write_bytes((tmp_path / "model.npz").read_bytes()[:500])
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    finished = command("detect", *arguments.split())
+    assert (finished.status, finished.out) == (2, "")
+    assert message in finished.err
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+def test_the_library_takes_labelled_frames_and_leaves_the_given_detector_alone(tables):
+    given = OneClassSVM(nu=0.3)
+    result = detect(*tables, detector=given, alpha=0.01, abnormal=tables[1][3:4])
+    assert [name for name, flag in zip(result.tested.names, result.flagged, strict=True) if flag] == ["N3"]
+    assert (result.detector.nu, result.detector.alpha, given.alpha) == (0.3, 0.01, 0.05)
+
+
+def test_a_million_rows_are_scored_in_little_more_memory_than_their_results():
+    rng = np.random.default_rng(0)
+    training, new = rng.normal(size=(200, 10)), rng.normal(size=(1_000_000, 10))
+    detect(training, new[:9])
+    tracemalloc.start()
+    result = detect(training, new)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 50e6 < new.nbytes
+    assert 0.02 < result.flagged.mean() < 0.08

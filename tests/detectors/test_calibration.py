@@ -1,0 +1,115 @@
+import numpy as np
+import pytest
+from scipy import stats
+
+from atypicality import InputError
+from atypicality.detectors import KernelDensity, Mahalanobis, OneClassSVM, qvalues
+from atypicality.detectors.calibration import Calibration, stragglers
+from atypicality.detectors.scaling import Scaling, left_out_squares
+from atypicality.detectors.training import counted_rows
+
+
+def false_alarms(make, draw, size, sets, new=40):
+    """The mean share of genuine rows flagged, and its standard error over training sets."""
+    shares = [np.mean(make().fit(draw(size)).predict(draw(new)) == -1) for _ in range(sets)]
+    return np.mean(shares), stats.sem(shares)
+
+
+@pytest.mark.parametrize(
+    ("size", "width", "sets"), [(5, 2, 60), (5, 40, 40), (10, 30, 25), (20, 5, 20), (60, 100, 10)]
+)
+def test_small_training_sets_hold_the_level(kind, rng, size, width, sets):
+    rate, error = false_alarms(kind, lambda count: rng.normal(size=(count, width)), size, sets)
+    assert rate - 2 * error <= 0.05
+
+
+@pytest.mark.parametrize("shape", ["normal", "lognormal", "poisson"])
+def test_large_training_sets_flag_about_alpha(kind, rng, shape):
+    rate, _ = false_alarms(kind, lambda count: getattr(rng, shape)(size=(count, 6)), 500, 8, new=300)
+    assert 0.025 <= rate <= 0.07
+
+
+@pytest.mark.parametrize("options", [{"nu": 0.02, "gamma": 0.2}, {"kernel": "poly", "coef0": 1}, {"nu": 1}])
+def test_other_settings_of_the_svm_flag_about_alpha(rng, options):
+    rate, _ = false_alarms(
+        lambda: OneClassSVM(**options), lambda count: rng.normal(size=(count, 5)), 300, 12, new=500
+    )
+    assert 0.025 <= rate <= 0.07
+
+
+def test_oregano_holds_the_level_and_other_material_is_found(kind, rng, data):
+    def spectra(name):
+        return np.loadtxt(data / f"oregano-nir/{name}.csv", delimiter=",", skiprows=1, dtype=str)[
+            :, 2:
+        ].astype(float)
+
+    genuine, other = np.vstack([spectra("Target_Train"), spectra("Target_Test")]), spectra("NonTarget_Non_Or")
+    flags = [
+        kind().fit(rows[:10]).predict(np.vstack([other, rows[10:]])) == -1
+        for rows in (rng.permutation(genuine) for _ in range(15))
+    ]
+    found, false = (part.mean(axis=1) for part in np.split(np.array(flags), [len(other)], axis=1))
+    assert false.mean() - 2 * stats.sem(false) <= 0.05
+    assert found.mean() > 0.25
+
+
+def test_a_pvalue_is_the_rank_among_scores_from_fits_without_each_row(rng):
+    rows, new = rng.normal(size=(15, 3)), rng.normal(size=(40, 3))
+    plain = KernelDensity(bandwidth=1, alpha=None)
+    alone = np.array([plain.fit(np.delete(rows, i, axis=0)).score_samples(rows[[i]])[0] for i in range(15)])
+    ranks = 1 + (alone <= plain.fit(rows).score_samples(new)[:, None]).sum(axis=1)
+    detector = KernelDensity(bandwidth=1).fit(rows)
+    np.testing.assert_allclose(detector.training_scores(), alone)
+    np.testing.assert_allclose(detector.pvalues(new)[ranks > 1], ranks[ranks > 1] / 16)
+    assert (detector.pvalues(new)[ranks == 1] <= 1 / 16).all()
+
+
+@pytest.mark.parametrize("draw", [stats.pareto(2).rvs, stats.lognorm(1).rvs, stats.chi(3).rvs])
+def test_pvalues_below_the_floor_hold_for_heavy_and_light_tails(rng, draw):
+    pvalues = [
+        Calibration.of(draw(size=60, random_state=rng)).pvalues(draw(size=3000, random_state=rng))
+        for _ in range(300)
+    ]
+    assert np.mean(np.array(pvalues) <= 0.002) <= 0.0026
+
+
+def test_a_gap_is_seldom_seen_in_one_distribution_and_always_before_wild_rows(rng):
+    ordered = np.sort(stats.chi(4).rvs((200, 100), random_state=rng), axis=1)
+    assert np.mean([stragglers(row) > 0 for row in ordered]) <= 0.03
+    counts = np.array([stragglers(np.append(row, 30 + row[:20])) for row in ordered])
+    assert counts.min() == 20
+    assert np.mean(counts > 20) <= 0.03
+
+
+def test_cells_left_out_of_the_standard_deviation(rng):
+    rows = rng.lognormal(size=(9, 3))
+    expected = [(rows[i] - rows.mean(axis=0)) ** 2 / np.delete(rows, i, axis=0).var(axis=0) for i in range(9)]
+    np.testing.assert_allclose(left_out_squares(Scaling.of(rows)(rows)), expected)
+
+
+def test_copies_count_once_but_real_ties_do_not(rng):
+    continuous, coarse = rng.normal(size=(50, 3)), rng.poisson(2, size=(200, 2)) * 0.1
+    kept, places = counted_rows(doubled := np.vstack([continuous, continuous[:20]]))
+    assert len(kept) == 50
+    assert (doubled[kept][places] == doubled).all()
+    assert len(counted_rows(coarse)[0]) == 200
+    assert len(counted_rows(np.vstack([continuous, np.zeros((25, 3))]))[0]) == 75
+
+
+def test_qvalues_are_benjamini_and_hochbergs(rng):
+    pvalues = rng.random(200).round(2) ** 3
+    np.testing.assert_allclose(qvalues(pvalues), stats.false_discovery_control(pvalues))
+    with pytest.raises(InputError, match="from 0 to 1"):
+        qvalues([0.2, np.nan])
+
+
+def test_false_discoveries_are_controlled_and_true_ones_made(rng):
+    false, found = [], []
+    for _ in range(100):
+        new = rng.standard_t(5, size=(400, 4))
+        new[:20] += 12
+        flagged = qvalues(Mahalanobis().fit(rng.standard_t(5, size=(200, 4))).pvalues(new)) <= 0.1
+        false.append(flagged[20:].sum() / max(flagged.sum(), 1))
+        found.append(flagged[:20].mean())
+    assert np.mean(false) - 2 * stats.sem(false) <= 0.1
+    assert np.mean(found) > 0.9

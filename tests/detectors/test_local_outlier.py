@@ -1,0 +1,60 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.spatial.distance import cdist
+from sklearn import neighbors
+
+from atypicality.detectors import LocalOutlierFactor
+from atypicality.detectors.neighbours import nearest
+
+
+@given(
+    st.sampled_from([(1, 2), (33, 3), (700, 130), (1300, 1), (2500, 6)]),
+    st.sampled_from([1, 5, 70]),
+    st.sampled_from(["plain", "offset", "two far clusters", "lattice", "one wild row"]),
+)
+def test_neighbours_are_those_of_the_full_distance_matrix(shape, count, trouble):
+    rows, count = np.random.default_rng(count).normal(size=shape), min(count, shape[0])
+    rows[:: {"two far clusters": 2, "one wild row": 10**6}.get(trouble, 1)] += {
+        "plain": 0,
+        "lattice": 0,
+        "one wild row": 1e60,
+    }.get(trouble, 1e7)
+    rows = rows.round() if trouble == "lattice" else rows
+    for queries in (rows, rows[:70] + 0.5):
+        full = cdist(queries[:150], rows)
+        distances, numbers = (part[:150] for part in nearest(queries, rows, count))
+        np.testing.assert_allclose(distances, np.sort(full, axis=1)[:, :count], rtol=1e-9)
+        np.testing.assert_allclose(np.take_along_axis(full, numbers, axis=1), distances, rtol=1e-9)
+
+
+@pytest.mark.parametrize(("size", "width", "count"), [(21, 30, 20), (400, 5, 7), (3000, 2, 20)])
+def test_factors_and_textbook_labels_are_scikit_learns(rng, size, width, count):
+    rows, new = rng.normal(size=(size, width)), rng.normal(size=(200, width)) * 2
+    ours = LocalOutlierFactor(n_neighbors=count, alpha=None, standardize=False).fit(rows)
+    theirs = neighbors.LocalOutlierFactor(count, novelty=True).fit(rows)
+    np.testing.assert_allclose(ours.score_samples(new), theirs.score_samples(new), rtol=1e-7)
+    assert list(ours.predict(new)) == list(theirs.predict(new))
+
+
+def test_left_out_factors_equal_fits_without_each_row(rng):
+    rows = rng.normal(size=(60, 2))
+    peer = neighbors.LocalOutlierFactor(4, novelty=True)
+    expected = [peer.fit(np.delete(rows, i, axis=0)).score_samples(rows[[i]])[0] for i in range(60)]
+    np.testing.assert_allclose(
+        LocalOutlierFactor(n_neighbors=4, standardize=False).fit(rows).training_scores(), expected, rtol=1e-7
+    )
+
+
+@pytest.mark.parametrize("alpha", [0.05, None])
+def test_copies_give_moderate_factors_and_their_neighbours_are_not_outliers(alpha):
+    rows = np.append(np.full(8, 2.0), np.linspace(2, 3, 25))[:, None]
+    detector = LocalOutlierFactor(n_neighbors=4, alpha=alpha).fit(rows)
+    assert (np.abs(detector.score_samples(rows) + 1) < 0.6).all()
+    assert (detector.predict(np.vstack([rows[:14], rows[8:14] + 0.01])) == 1).all()
+    assert (detector.fit_predict(rows)[:14] == 1).all()
+
+
+def test_twenty_rows_flag_an_object_a_hundred_deviations_away(rng):
+    assert LocalOutlierFactor().fit(rng.normal(size=(20, 2))).predict([[100, 0]]) == [-1]

@@ -1,0 +1,114 @@
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.linear_model import LinearRegression, Ridge
+from sklearn.neighbors import KNeighborsRegressor
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import PolynomialFeatures
+from sklearn.tree import DecisionTreeRegressor
+
+from atypicality import InputError
+from atypicality.detectors import Ransac
+from atypicality.detectors.regression import Line
+from atypicality.detectors.trimming import settled
+
+
+@pytest.mark.parametrize("spoiling", ["shift", "leverage", "sentinel"])
+@pytest.mark.parametrize(("size", "width"), [(30, 1), (200, 4), (1000, 30)])
+def test_a_regression_survives_thirty_percent_contamination(rng, spoiling, size, width):
+    rows, slopes, bad = rng.normal(size=(size, width)), rng.uniform(1, 2, width), np.arange(size) < 0.3 * size
+    response = rows @ slopes + 3 + 0.2 * rng.normal(size=size)
+    if spoiling == "shift":
+        response[bad] += 5
+    elif spoiling == "leverage":
+        rows[bad], response[bad] = rows[bad] / 3 + 5, -20
+    else:
+        rows[bad, 0] = 999_999_999
+    detector = Ransac().fit(rows, response)
+    assert not detector.inlier_mask_[bad].any()
+    assert detector.inlier_mask_[~bad].mean() > 0.94
+    inliers = LinearRegression().fit(rows[detector.inlier_mask_], response[detector.inlier_mask_])
+    np.testing.assert_allclose(
+        detector.estimator_.predict(rows[~bad]), inliers.predict(rows[~bad]), atol=1e-6
+    )
+    assert (detector.predict(rows, response)[bad] == -1).all()
+
+
+@pytest.mark.parametrize(
+    "regressor",
+    [DecisionTreeRegressor(), KNeighborsRegressor(), make_pipeline(PolynomialFeatures(7), Ridge(0.01))],
+)
+def test_any_regressor_follows_a_curve_through_contamination(rng, regressor):
+    x = rng.uniform(-3, 3, (900, 1))
+    y = 3 * np.sin(x[:, 0]) + 0.2 * rng.normal(size=900)
+    y[:120] += rng.uniform(5, 10, 120)
+    detector = Ransac(regressor).fit(x[:400], y[:400])
+    assert detector.inlier_mask_[:120].mean() < 0.15
+    assert detector.inlier_mask_[120:].mean() > 0.93
+    assert np.mean(detector.predict(x[400:], y[400:]) == -1) < 0.09
+
+
+@pytest.mark.parametrize(("size", "width"), [(5, 1), (5, 20), (12, 3), (100, 3)])
+def test_new_pairs_hold_the_level_and_a_far_response_is_flagged(rng, size, width):
+    false, found = [], []
+    for _ in range(80):
+        rows = rng.normal(size=(size + 40, width))
+        response = rows[:, 0] + rng.normal(size=size + 40)
+        detector = Ransac().fit(rows[:size], response[:size])
+        false.append(detector.predict(rows[size:], response[size:]) == -1)
+        found.append(detector.predict(rows[-1:], [300]) == -1)
+    assert np.mean(false) <= 0.07
+    assert np.mean(found) >= 0.9
+
+
+@pytest.mark.parametrize("alpha", [0.05, None])
+@pytest.mark.parametrize("regressor", [None, Ridge(1e-12)])
+def test_it_ends_and_keeps_the_exact_rows_when_most_residuals_are_zero(rng, alpha, regressor):
+    x = np.arange(40.0)[:, None]
+    inexact = rng.permutation(40) < 17
+    y = 2 * x[:, 0] + 1 + inexact * rng.normal(size=40)
+    assert list(Ransac(regressor, alpha=alpha).fit(x, y).inlier_mask_) == list(~inexact)
+
+
+def test_it_ends_when_the_set_cycles():
+    fits = []
+
+    def flipping(kept):
+        fits.append(kept)
+        return Line(np.where(kept, 9.0, 0.0), kept, 1.0, np.zeros(2), np.zeros(1), 1e-9)
+
+    settled(flipping, np.arange(10) < 5, 2)
+    assert len(fits) == 2
+
+
+def test_a_given_threshold_is_in_the_responses_units():
+    x = np.arange(30.0)[:, None]
+    y = x[:, 0] + np.resize([0.01, -0.01, 0, 0, 0, 0.6, 0, 0, 0, 4], 30)
+    assert Ransac(residual_threshold=1).fit(x, y).inlier_mask_.sum() == 27
+
+
+def test_it_names_the_feature_that_the_others_do_not_explain(rng):
+    rows = pd.DataFrame(rng.normal(size=(400, 1)) + 0.05 * rng.normal(size=(400, 5)), columns=list("abcde"))
+    culprits = rng.choice(rows.columns, 120)
+    for row, name in enumerate(culprits):
+        rows.loc[row, name] -= np.sign(rows.loc[row, name])  # Well within the feature's own range.
+    detector = Ransac().fit(rows)
+    assert not detector.inlier_mask_[:120].any()
+    assert list(detector.worst_features(rows[:120])) == list(culprits)
+    assert (detector.predict(rows[:120]) == -1).all()
+    assert np.mean(detector.predict(rows[120:]) == -1) <= 0.07
+
+
+@pytest.mark.parametrize("count", [2, 3, 5])
+def test_genuine_clusters_are_not_taken_for_contamination(rng, count):
+    rows = 20 * np.eye(8)[rng.integers(count, size=2000)] + rng.normal(size=(2000, 8))
+    assert np.mean(Ransac().fit(rows[:1000]).predict(rows[1000:]) == -1) <= 0.07
+
+
+def test_without_a_response_rows_are_judged_by_their_features(rng):
+    rows, new = rng.normal(size=(2, 50, 3))
+    assert list(Ransac().fit(rows, rows[:, 0]).pvalues(new)) == list(Ransac().fit(rows).pvalues(new))
+    with pytest.raises(InputError, match="need a response"):
+        Ransac(Ridge()).fit(rows)
+    with pytest.raises(InputError, match="finite number for each of the 50 rows"):
+        Ransac().fit(rows, np.full(50, np.nan))
