@@ -20,6 +20,7 @@ from atypicality.report.blocks import Banner, Bullets, Part, Table
 from atypicality.report.page import document
 from atypicality.report.record import Record, is_sealed, sealed
 from atypicality.report.results import changes, stored
+from atypicality.studies.planning import plan
 
 ROWS = np.random.default_rng(0).normal(10, 1, (30, 4))
 
@@ -169,6 +170,12 @@ def test_a_report_never_replaces_an_input_even_through_a_link(tmp_path):
         with pytest.raises(at.InputError):
             at.report(at.screen(at.read(data)), tmp_path / name)
     assert data.read_text().startswith("x\n")
+
+
+def test_a_plan_has_a_page_and_a_plot(written, ax):
+    result = plan(3, 2, simulations=200)
+    assert result.answer in visible.lines(written(result))
+    assert at.plots.power_curve(result, ax) is ax and ax.lines
 
 
 def test_only_a_result_has_a_report(tmp_path):
