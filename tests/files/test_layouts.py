@@ -123,6 +123,17 @@ def test_a_folder_of_folders_gives_sources_and_whole_profiles(save):
     assert len(at.read("marks", object="folder").averaged()) == 2
 
 
+@pytest.mark.parametrize("header", [(), ("position", "depth")])
+def test_rough_profiles_on_numbered_positions_are_never_hundreds_of_objects(save, header):
+    profiles = np.random.default_rng(0).normal(size=(3, 200))
+    files = [
+        save(curve_file(range(200), curve, header), f"marks/{i}.txt") for i, curve in enumerate(profiles)
+    ]
+    assert np.array_equal(at.read("marks").values, profiles)
+    with pytest.raises(at.InputError, match="--layout columns"):
+        at.read(files[0])
+
+
 def test_columns_of_unequal_length_keep_their_whole_profiles(read):
     sample = read(text(*DOWN[:100], *[row[:3] for row in DOWN[100:]]))
     assert np.array_equal(sample.values, CURVES[:, :100]) and list(map(len, sample.curves)) == [160, 160, 100]

@@ -24,6 +24,10 @@ def names_measurements(name: str) -> bool:
     return _MEASUREMENTS.fullmatch(" ".join(words(name))) is not None
 
 
+def names_position(name: str) -> bool:
+    return words(name)[:1] in (["x"], ["position"], ["pos"], ["distance"], ["point"])
+
+
 def names_time(name: str) -> bool:
     return words(name)[:1] in (["t"], ["time"])
 

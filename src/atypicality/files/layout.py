@@ -4,7 +4,7 @@ import numpy as np
 
 from atypicality.arrays import FloatArray
 from atypicality.errors import InputError
-from atypicality.files.axis_names import names_axis, names_measurements, names_time
+from atypicality.files.axis_names import names_axis, names_measurements, names_position, names_time
 from atypicality.files.long import is_long
 from atypicality.sample.axes import FEWEST_POINTS, is_axis, is_count
 from atypicality.sample.counters import counts_up
@@ -16,19 +16,29 @@ SMOOTH, VERY_SMOOTH = 0.25, 0.02
 """Roughness below which a column is like a curve. That of 20 independent objects is 1 ± 0.2."""
 
 
-def find_layout(table: Table) -> str:
+def find_layout(table: Table, among_many: bool) -> str:
+    """`among_many` is for one of several files read together, which is how single curves usually come."""
     if is_long(table):
         return "long"
     lead = leading_column(table)
     if np.isnan(table.numbers[:, lead]).all() and _lists_measurements(table, lead):
         return "columns"
     layout = _by_axis(table, lead) if len(table) >= FEWEST_POINTS else "rows"
+    if layout != "columns" and _may_be_one_curve(table):
+        layout = "columns" if among_many else None if len(table) >= 50 else layout
     if layout is None:
         raise InputError(
             f"{table.origin.name} could hold a curve in each column, or {len(table):,} objects, one in each "
             "row. Give --layout columns for the first, or --layout rows for the second."
         )
     return layout
+
+
+def _may_be_one_curve(table: Table) -> bool:
+    """Positions beside values, however rough; but they may also be numbered objects with one measurement."""
+    if len(table.header) != 2 or len(table) < 20 or not is_axis(table.numbers[:, 0]):
+        return False
+    return not table.named or names_position(table.header[0])
 
 
 def leading_column(table: Table) -> int:

@@ -134,12 +134,16 @@ def _plain_table(path: Path) -> Table:
     return table
 
 
-def _sample(loaded: Table | list[Sample], options: Options, choices: Choices) -> Sample:
+def _sample(
+    loaded: Table | list[Sample], options: Options, choices: Choices, among_many: bool = False
+) -> Sample:
     if not isinstance(loaded, Table):
         sample = stacked(loaded, loaded[0].origin.files[0].path)
         sample = narrowed(replace(sample, labels={"name": sample.names}), choices)
         return sample.noting(describe(sample)[0])
-    layout = options.layout if options.layout in ("rows", "columns", "long") else find_layout(loaded)
+    layout = (
+        options.layout if options.layout in ("rows", "columns", "long") else find_layout(loaded, among_many)
+    )
     if layout == "columns":
         return stacked(read_columnwise(loaded, choices), loaded.origin.name)
     return read_long(loaded, choices) if layout == "long" else sample_from_table(loaded, choices)
@@ -150,7 +154,7 @@ def _many(listing: Listing, options: Options, choices: Choices) -> Sample:
     inner, outer = _divided(choices)
     parts, cells = [], 0
     for entry in listing.entries:
-        parts.append(_sample(_load(entry, options, inner), options, inner))
+        parts.append(_sample(_load(entry, options, inner), options, inner, among_many=True))
         cells += parts[-1].values.size
         limits.check(listing.name, cells, limits.CELLS, "cells")
     sample = stacked(parts, listing.name).noting(f"{len(parts):,} files are read together.", *listing.notes)
