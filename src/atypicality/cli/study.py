@@ -97,8 +97,6 @@ def _profiles(path: str | None, reading: Reading) -> "Sample | None":
         if reading != Reading():
             raise InputError("The options for reading files apply to --profiles alone.")
         return None
-    if Path(path).is_dir():
-        reading.layout = reading.layout or "columns"
     sample = reading.sample(path)
     reading.finish()
     return sample

@@ -95,10 +95,11 @@ class Plan:
     @property
     def advice(self) -> list[str]:
         """On the conclusion `different`, and on what interleaving would gain."""
-        there = f"With {self._amount(self._place)}"
+        stricter = "A small p-value alone does not give the conclusion 'different'. "
         lines = [
-            f"A small p-value alone does not give the conclusion 'different'. {there}, its chance is "
-            f"{percent(self.chances[DIFFERENT])}. {self._needs(DIFFERENT)}"
+            stricter * (self.chances[DIFFERENT] < self.power)
+            + f"With {self._amount(self._place)}, the chance of 'different' is {percent(self.chances[DIFFERENT])}. "
+            + self._needs(DIFFERENT)
         ]
         if self.trial.order == "measured":
             lines.append(

@@ -13,6 +13,8 @@ KNOWN_RUNGS = (2, 3, 4, 6, 8, 12, 18, 25, 50, 100)
 SHIFT_RUNGS = (0.02, 0.1, 0.2, 0.3, 0.5, 0.7, 1, 1.5, 2, 3, 4, 6, 10, 20, 50)
 SHIFTS = tuple(round(k * 10.0**power, 3) for power in range(-3, 1) for k in range(10, 100))
 """From 0.01 to 99, with two significant digits."""
+_FEWEST_POINTS = 5
+"""Of a curve, however soon the answer comes."""
 _TOGETHER = (REJECTED, INTERLEAVED)
 """The second costs next to nothing once the first is simulated."""
 
@@ -71,6 +73,8 @@ class Search:
         gaps: dict[str, tuple[int, int]] = {}
         for low, high in track(pairwise([-1, *places]), "Trying designs", len(places)):
             gaps |= {e: (low, high) for e in EVENTS if e not in gaps and self.reaches(values[high], e)}
+            if len(self.tried) < _FEWEST_POINTS:
+                self.look(values[high])
         least: dict[str, float | None] = dict.fromkeys(EVENTS)
         for event, (low, high) in track(gaps.items(), "Narrowing down", len(gaps)):
             while high - low > 1:

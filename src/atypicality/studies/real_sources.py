@@ -19,6 +19,7 @@ from atypicality.validation.schedule import Supply, cross_validation
 
 CASES = 2000
 _CASES_AT_ONCE = 50
+_AVERAGE = "The chances are averages over pairs of sources. The most alike pairs need more objects than this."
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +41,7 @@ class RealSources:
             f"Each case is cut from {cases}, among the population's {len(self.background.groups):,}. It is judged by "
             "the test calibrated on other sources, or from the case alone where they are too few for the design. "
             "The intervals allow for the number of sources.",
+            *([] if self.shifted else [_AVERAGE]),
             "Interleaving is imitated by shuffling each source's objects. If each source was measured in a run of "
             "its own, differences between runs still count as differences between sources, so the gain may be less.",
         ]
