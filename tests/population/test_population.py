@@ -1,4 +1,5 @@
 import json
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -63,7 +64,7 @@ def test_it_settles_what_drift_leaves_inconclusive(drifting):
     results = [at.compare(c[:5], c[5:], population=drifting) for c in cases]
     assert holds_level(results)
     assert np.mean([result.conclusion == "consistent" for result in results]) > 0.88
-    others = [at.compare(a[:5], b[5:], population=drifting) for a, b in zip(cases, cases[1:60], strict=False)]
+    others = [at.compare(a[:5], b[5:], population=drifting) for a, b in pairwise(cases[:60])]
     assert np.mean([result.conclusion == "different" for result in others]) > 0.8
 
 

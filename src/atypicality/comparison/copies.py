@@ -54,7 +54,7 @@ def _comparable_rows(material: Material) -> FloatArray | None:
         return None if isinstance(objects, Measurements) and objects.steps is None else material.plain
     scores = material.objects
     assert isinstance(scores, Scores)
-    if len(scores) < _FEWEST_SCORED or not scores.step:
+    if len(scores) < _FEWEST_SCORED:
         return None
     # A copy is its original's best match, so that score stands in for the self-score.
     diagonal = np.eye(len(scores), dtype=bool)

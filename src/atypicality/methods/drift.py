@@ -7,14 +7,14 @@ import numpy as np
 from scipy import fft
 
 from atypicality.arrays import FloatArray
-from atypicality.methods.gaussian import rotation_tail, single_measurement
+from atypicality.methods.gaussian import rotation_tail
 from atypicality.methods.objects import TINY, Measurements, Objects, Scores, spectrum_of
 
 GAP = 6
 """The steps of the walk between the last known object and the first questioned one."""
 RIDGE = 0.05
 _NEGLIGIBLE = 1e-4
-_CELLS_AT_ONCE = 2**21
+_CELLS_AT_ONCE = 2**17
 
 
 class Walks(NamedTuple):
@@ -90,16 +90,19 @@ def drift_pvalues(objects: Objects, n: int) -> FloatArray:
     likely = np.argwhere(posterior > _NEGLIGIBLE)
     for part in np.array_split(likely, min(len(likely), 1 + len(likely) * values[0].size // _CELLS_AT_ONCE)):
         case, walk = part.T
-        white = within[case, :, :width] / np.sqrt(walks.variances[walk])[..., None]
-        white = np.hstack([white, steps[case, walk, None, :width]])
+        white = np.empty((len(part), size - 1, width))
+        np.divide(within[case, :, :width], np.sqrt(walks.variances[walk])[..., None], out=white[:, :-1])
+        white[:, -1] = steps[case, walk, :width]
         if measured is not None:
             white /= np.sqrt(np.einsum("cij,cij->cj", white, white) + TINY)[:, None]
         coordinates, weights = spectrum_of(white, centred=False).weighted(RIDGE, size - 1)
         pvalues[case, walk] = rotation_tail(weights, (coordinates[:, -1:] ** 2).sum(axis=2), size - 1)[:, 0]
     pvalues = np.maximum(pvalues, objects.rounding_pvalue(np.arange(n, size)[None]))
     if measured is not None:
-        noise = (1 / walks.variances) @ within**2 / (size - 2) + measured.squared_steps / 12 + 1e-13
+        noise = (1 / walks.variances) @ within**2 / (size - 2) + 1e-13
+        if measured.squared_steps is not None:
+            noise += measured.squared_steps / 12
         # The allowance for jumps covers part of what the single-measurement discount is for.
         ratios = (steps**2 / noise).max(axis=2) * np.sqrt(jump_allowance(size))
-        pvalues = np.minimum(pvalues, single_measurement(measured).pvalue_of(ratios))
+        pvalues = np.minimum(pvalues, measured.single.pvalue_of(ratios))
     return (posterior * pvalues).sum(axis=1)

@@ -4,9 +4,9 @@ import numpy as np
 from scipy import special
 
 from atypicality.arrays import FloatArray, IntArray
-from atypicality.methods.objects import Measurements, Objects, Spectrum, contrast_scale, group_sums
+from atypicality.methods.objects import Measurements, Objects, Spectrum
 from atypicality.methods.quadratic import SMALLEST_PVALUE, positive_part_probability
-from atypicality.methods.single import SingleMeasurement
+from atypicality.methods.relabelling import contrast_scale, group_sums
 
 
 def rotation_tail(weights: FloatArray, observed: FloatArray, dimension: int) -> FloatArray:
@@ -26,16 +26,16 @@ def rotation_tail(weights: FloatArray, observed: FloatArray, dimension: int) -> 
 def shift_pvalues(weighted: Spectrum, chosen: IntArray) -> FloatArray:
     """The test of a difference in mean between each line of `chosen` and the other objects."""
     size, sums = weighted.coordinates.shape[1], group_sums(weighted.coordinates, chosen)
-    observed = np.einsum("cij,cij->ci", sums, sums) * contrast_scale(size, chosen.shape[1])
+    observed = np.vecdot(sums, sums) * contrast_scale(size, chosen.shape[1])
     return rotation_tail(weighted.eigenvalues, observed, size - 1)
 
 
 def remoteness_pvalues(remoteness: FloatArray, lone: IntArray) -> FloatArray:
     """One-sided t-test of an object's mean score against the others': exact under the score model."""
     size = remoteness.shape[1]
-    centred = remoteness - remoteness.mean(axis=1, keepdims=True)
-    total = np.einsum("ci,ci->c", centred, centred)[:, None]
-    excess = centred[:, lone] * np.sqrt(contrast_scale(size, 1))
+    centred = remoteness - remoteness.sum(axis=1, keepdims=True) / size
+    total = np.vecdot(centred, centred)[:, None]
+    excess = centred[:, lone] * contrast_scale(size, 1) ** 0.5
     within = np.maximum(total - excess**2, 1e-15 * total + 1e-300) / (size - 2)
     return special.stdtr(size - 2, -excess / np.sqrt(within))
 
@@ -49,7 +49,7 @@ def _uneven_noise_pvalues(objects: Objects, lone: IntArray) -> FloatArray:
     if objects.weighted is objects.spectrum:
         return pvalues
     coordinates, eigenvalues = objects.weighted
-    weighted = remoteness_pvalues(np.einsum("cij,cij->ci", coordinates, coordinates), lone)
+    weighted = remoteness_pvalues(np.vecdot(coordinates, coordinates), lone)
     several_axes = eigenvalues.sum(axis=1) > (1 + 1e-9) * eigenvalues.max(axis=1)
     return np.minimum(pvalues, weighted) * several_axes[:, None]
 
@@ -70,15 +70,8 @@ def gaussian_pvalues(objects: Objects, chosen: IntArray, caution: float = 1) -> 
         pvalues = np.maximum(pvalues, _uneven_noise_pvalues(objects, chosen[:, 0]))
     pvalues = np.maximum(pvalues, objects.rounding_pvalue(chosen))
     if isinstance(objects, Measurements):
-        pvalues = np.minimum(pvalues, single_measurement(objects).pvalues(chosen, caution))
+        pvalues = np.minimum(pvalues, objects.single.pvalues(chosen, caution))
     return np.maximum(pvalues, SMALLEST_PVALUE)
-
-
-def single_measurement(objects: Measurements) -> SingleMeasurement:
-    """Made once for each set of objects."""
-    if "single" not in vars(objects):
-        vars(objects)["single"] = SingleMeasurement(objects)
-    return vars(objects)["single"]
 
 
 def cauchy_combination(pvalues: FloatArray, weights: FloatArray) -> FloatArray:

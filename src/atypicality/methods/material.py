@@ -17,6 +17,9 @@ from atypicality.sample.score_matrix import ScoreMatrix
 from atypicality.scores import pairwise
 from atypicality.scores.transforms import LOGARITHMS, transform_steps, transformed, unlogged
 
+SMALLEST, LARGEST = 1e-100, 1e100
+"""Beyond these, squares of the values would leave the range of floating-point numbers."""
+
 
 @dataclass(frozen=True)
 class Recipe:
@@ -77,6 +80,10 @@ class Material:
         """The objects of matched samples, one sample after another."""
         done = [transformed(sample, recipe.transform).averaged() for sample in samples]
         rows = plain = np.concatenate([sample.values for sample in done])
+        if not SMALLEST < max(rows.max(), -rows.min()) < LARGEST and rows.any():
+            raise InputError(
+                f"Values must lie between {SMALLEST:g} and {LARGEST:g} in size. Change their units."
+            )
         if recipe.transform or recipe.logged:
             plain = np.concatenate([unlogged(sample, recipe.logged).averaged().values for sample in samples])
         curves = None

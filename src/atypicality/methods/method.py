@@ -10,7 +10,7 @@ from atypicality.arrays import FloatArray
 from atypicality.methods.objects import Objects
 from atypicality.progress import track
 
-_CELLS_AT_ONCE = 2**20
+_CELLS_AT_ONCE = 2**17
 
 
 class Outcome(NamedTuple):

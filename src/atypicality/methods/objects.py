@@ -12,7 +12,9 @@ import numpy as np
 from scipy import special
 
 from atypicality.arrays import BoolArray, FloatArray, IntArray
+from atypicality.methods.relabelling import Relabellings, contrast_scale, group_sums
 from atypicality.methods.resolution import RELATIVE_NOISE, recorded_step, resolution
+from atypicality.methods.single import SingleMeasurement
 
 RIDGE = 0.2
 TINY = 1e-300
@@ -43,16 +45,6 @@ def spectrum_of(points: FloatArray, centred: bool) -> Spectrum:
 def _from_axes(axes: FloatArray, eigenvalues: FloatArray) -> Spectrum:
     eigenvalues = np.maximum(eigenvalues, 0)
     return Spectrum(axes * np.sqrt(eigenvalues)[:, None], eigenvalues)
-
-
-def group_sums(values: FloatArray, chosen: IntArray) -> FloatArray:
-    """Sum the rows named by each line of `chosen`: (cases, objects, k) → (cases, lines, k)."""
-    return values[:, chosen].sum(axis=2)
-
-
-def contrast_scale(size: int, m: int) -> float:
-    """Turns the squared sum of m of `size` centred values into their between-group sum of squares."""
-    return size / (m * (size - m))
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,6 +93,9 @@ class Objects(ABC):
     def weighted(self) -> Spectrum:
         return self.spectrum.weighted(RIDGE, len(self) - 1)
 
+    def order_for(self, lines: Relabellings) -> IntArray | None:
+        return None if lines.exhaustive else lines.order(self.remoteness)
+
 
 @dataclass(frozen=True, eq=False)
 class Measurements(Objects):
@@ -128,7 +123,7 @@ class Measurements(Objects):
         return replace(self, values=rows if self.values.shape[2] == self.count else _with_differences(rows))
 
     def take(self, index: IntArray) -> Self:
-        taken = self.values[:, index].reshape(-1, index.shape[-1], self.values.shape[2])
+        taken = self.values.take(index, axis=1).reshape(-1, index.shape[-1], self.values.shape[2])
         return type(self)(taken, self.count, self.steps)
 
     def cells(self, size: int) -> int:
@@ -141,14 +136,13 @@ class Measurements(Objects):
     @cached_property
     def _scaled(self) -> tuple[FloatArray, FloatArray]:
         """Scaling by the spread of known and questioned objects together is what keeps the level."""
-        per_size = 1 / np.maximum(np.abs(self.values).max(axis=1, keepdims=True), TINY)
-        columns = self.values - self.values[:, :1]
-        columns *= per_size
-        columns -= columns.sum(axis=1, keepdims=True) / len(self)
-        spread = np.sqrt(np.einsum("cij,cij->cj", columns, columns) / len(self))[:, None]
-        factor = (spread > RELATIVE_NOISE) / np.maximum(spread, RELATIVE_NOISE)
+        size, first = len(self), self.values[:, :1]
+        columns = self.values - first
+        columns -= np.full((1, size), 1 / size) @ columns
+        spread = np.sqrt(np.einsum("cij,cij->cj", columns, columns) / size)[:, None]
+        factor = (spread > RELATIVE_NOISE * np.abs(first)) / (spread + TINY)
         columns *= factor
-        return columns, factor * per_size
+        return columns, factor
 
     @property
     def columns(self) -> FloatArray:
@@ -156,14 +150,18 @@ class Measurements(Objects):
         return self._scaled[0]
 
     @cached_property
-    def varying(self) -> FloatArray:
+    def varying(self) -> IntArray:
         """How many columns vary, for each case; at least 1."""
         return np.maximum((self._scaled[1] > 0).sum(axis=2), 1)
 
     @cached_property
-    def squared_steps(self) -> FloatArray | float:
+    def squared_steps(self) -> FloatArray | None:
         """The squared resolution of `columns`."""
-        return 0.0 if self.steps is None else (self.steps * self._scaled[1]) ** 2
+        return None if self.steps is None else (self.steps * self._scaled[1]) ** 2
+
+    @cached_property
+    def single(self) -> SingleMeasurement:
+        return SingleMeasurement(self.columns, self.varying, self.squared_steps)
 
     @property
     def points(self) -> FloatArray:
@@ -175,7 +173,7 @@ class Measurements(Objects):
 
     @cached_property
     def remoteness(self) -> FloatArray:
-        return np.einsum("cij,cij->ci", self.points, self.points)
+        return np.vecdot(self.points, self.points)
 
     def scores(self) -> FloatArray:
         """Euclidean distances between the scaled rows."""
@@ -184,7 +182,7 @@ class Measurements(Objects):
         return np.sqrt(np.maximum(own[:, None] + own[..., None] - 2 * inner, 0))
 
     def rounding_pvalue(self, chosen: IntArray) -> FloatArray | float:
-        if self.steps is None:
+        if self.squared_steps is None:
             return 0.0
         between = (group_sums(self.columns, chosen) ** 2).sum(2) * contrast_scale(len(self), chosen.shape[1])
         # A value on the edge of a step flips between two records, with variance step² / 4.
@@ -204,10 +202,11 @@ def _smooth(points: FloatArray) -> bool:
     """Whether neighbouring columns are far more alike than distant ones."""
 
     def unlikeness(lag: int) -> float:
-        correlations = np.einsum("ij,ij->j", points[:, lag:], points[:, :-lag]) / len(points)
-        return 1 - np.abs(correlations).mean()
+        sums = np.einsum("ij,ij->j", points[:, lag:], points[:, :-lag])
+        return 1 - np.abs(sums).sum() / (len(sums) * len(points))
 
-    return unlikeness(1) < 0.3 * unlikeness(points.shape[1] // 3) - 1e-12
+    near = unlikeness(1)
+    return near < 0.3 and near < 0.3 * unlikeness(points.shape[1] // 3) - 1e-12
 
 
 @dataclass(frozen=True, eq=False)

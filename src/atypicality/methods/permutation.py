@@ -3,12 +3,14 @@
 from atypicality.arrays import FloatArray
 from atypicality.methods.method import Method, Outcome, from_pvalues
 from atypicality.methods.objects import Objects
-from atypicality.methods.relabelling import rank_of_first, relabellings, standard_scores
+from atypicality.methods.relabelling import arranged, rank_of_first, relabellings, standard_scores
 
 
 def extremities(objects: Objects, n: int) -> FloatArray:
     lines = relabellings(n, len(objects) - n)
-    return standard_scores(lines.squared_lengths(lines.arranged(objects, objects.spectrum.coordinates)))
+    return standard_scores(
+        lines.squared_lengths(arranged(objects.spectrum.coordinates, objects.order_for(lines)))
+    )
 
 
 def test(objects: Objects, n: int) -> Outcome:

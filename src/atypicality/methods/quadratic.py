@@ -7,7 +7,7 @@ from atypicality.arrays import FloatArray
 SMALLEST_PVALUE = 1e-300
 
 _STEP = 0.2
-_NODES = np.arange(0, 24, _STEP)
+_NODES = np.arange(0, 16, _STEP)
 _SINH, _COSH = np.sinh(_NODES), np.cosh(_NODES)
 _TRAPEZOID = np.where(_NODES > 0, _STEP, _STEP / 2) / np.pi
 _SEARCH = np.linspace(-8, 8, 33)

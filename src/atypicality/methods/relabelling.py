@@ -2,18 +2,16 @@
 
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from itertools import combinations
+from itertools import chain, combinations
 from math import comb
 
 import numpy as np
 
 from atypicality.arrays import FloatArray, IntArray
-from atypicality.methods.objects import Objects
 
 ENUMERATED_UP_TO = 5000
 DRAWS = 2000
 _DENSE_UP_TO = 256
-_CELLS_AT_ONCE = 2**21
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,37 +27,51 @@ class Relabellings:
 
     @cached_property
     def _indicators(self) -> FloatArray:
-        indicators = np.zeros((len(self), self.size))
-        np.put_along_axis(indicators, self.chosen, 1, axis=1)
+        """A column for each line."""
+        indicators = np.zeros((self.size, len(self)))
+        indicators[self.chosen, np.arange(len(self))[:, None]] = 1
         return indicators
 
+    @cached_property
+    def _rough_indicators(self) -> FloatArray:
+        return self._indicators.astype(np.float32)
+
+    def some(self, lines: IntArray) -> "Relabellings":
+        return self if len(lines) == len(self) else Relabellings(self.size, self.chosen[lines], False)
+
     def sums(self, values: FloatArray) -> FloatArray:
-        """Sum each line's rows: (cases, objects, k) → (cases, lines, k)."""
-        if self.chosen.shape[1] == 1:
-            return values[:, ::-1]
+        """Sum each line's rows: (cases, objects, k) → (cases, k, lines)."""
         if self.size <= _DENSE_UP_TO:
-            return self._indicators @ values
-        return sum((values[:, column] for column in self.chosen.T[1:]), values[:, self.chosen[:, 0]])
+            return values.mT @ (self._rough_indicators if values.dtype == np.float32 else self._indicators)
+        return sum((values[:, column] for column in self.chosen.T[1:]), values[:, self.chosen[:, 0]]).mT
 
     def squared_lengths(self, points: FloatArray) -> FloatArray:
         sums = self.sums(points)
-        return np.einsum("cij,cij->ci", sums, sums)
+        return np.einsum("cji,cji->ci", sums, sums)
 
-    def column_blocks(self, cases: int, columns: int) -> list[slice]:
-        width = max(1, _CELLS_AT_ONCE // (cases * len(self)))
-        return [slice(start, start + width) for start in range(0, columns, width)]
-
-    def arranged(self, objects: Objects, values: FloatArray) -> FloatArray:
-        """`values` in an order of the objects that does not depend on the order of the user's rows.
+    def order(self, remoteness: FloatArray) -> IntArray:
+        """An order of each group's objects that does not depend on the order of the user's rows.
 
         Drawn relabellings would otherwise give another p-value for the same objects listed differently.
         """
-        if self.exhaustive:
-            return values
-        remoteness = objects.remoteness - objects.remoteness.mean(axis=1, keepdims=True)
+        remoteness = remoteness - remoteness.mean(axis=1, keepdims=True)
         key = 1009.37 * remoteness / (np.abs(remoteness).max(axis=1, keepdims=True) + 1e-300) % 1
         key[:, -self.chosen.shape[1] :] += 2
-        return values[np.arange(len(values))[:, None], key.argsort(axis=1)]
+        return key.argsort(axis=1)
+
+
+def arranged(values: FloatArray, order: IntArray | None) -> FloatArray:
+    return values if order is None else values[np.arange(len(values))[:, None], order]
+
+
+def group_sums(values: FloatArray, chosen: IntArray) -> FloatArray:
+    """Sum the rows named by each line of `chosen`: (cases, objects, k) → (cases, lines, k)."""
+    return values[:, chosen[:, 0]] if chosen.shape[1] == 1 else values[:, chosen].sum(axis=2)
+
+
+def contrast_scale(size: int, m: int) -> float:
+    """Turns the squared sum of m of `size` centred values into their between-group sum of squares."""
+    return size / (m * (size - m))
 
 
 def relabelling_count(n: int, m: int) -> int:
@@ -72,7 +84,8 @@ def relabellings(n: int, m: int) -> Relabellings:
     size, count = n + m, relabelling_count(n, m)
     if m == 1 or count <= ENUMERATED_UP_TO:
         # The lines that hold the last object come first, and are one of each mirrored pair.
-        lines = np.fromiter(combinations(range(size - 1, -1, -1), m), (np.intp, (m,)), count)
+        cells = chain.from_iterable(combinations(range(size - 1, -1, -1), m))
+        lines = np.fromiter(cells, np.intp, count * m).reshape(count, m)
         return Relabellings(size, lines, exhaustive=True)
     rng = np.random.default_rng(0)
     if size <= _DENSE_UP_TO:
@@ -92,7 +105,7 @@ def standard_scores(statistics: FloatArray) -> FloatArray:
     count = statistics.shape[-1]
     mean = statistics.sum(axis=-1, keepdims=True) / count
     centred = statistics - mean
-    spread = np.sqrt(np.einsum("...i,...i->...", centred, centred) / count)[..., None]
+    spread = np.sqrt(np.vecdot(centred, centred) / count)[..., None]
     return centred * ((spread > 1e-9 * np.abs(mean)) / (spread + 1e-300))
 
 

@@ -3,10 +3,10 @@
 import numpy as np
 
 from atypicality.arrays import FloatArray
-from atypicality.methods.gaussian import cauchy_combination, gaussian_pvalues, single_measurement
+from atypicality.methods.gaussian import cauchy_combination, gaussian_pvalues
 from atypicality.methods.method import Method, Outcome, for_each, from_pvalues
 from atypicality.methods.objects import Measurements, Objects
-from atypicality.methods.relabelling import rank_of_first, relabellings, standard_scores
+from atypicality.methods.relabelling import arranged, rank_of_first, relabellings, standard_scores
 
 _LONE_TAILS_UP_TO = 20
 
@@ -15,13 +15,18 @@ def extremities(objects: Objects, n: int, exact: bool = True) -> FloatArray:
     """For each labelling, the largest of its standardised shift, spread and single measurement."""
     m = len(objects) - n
     lines = relabellings(n, m)
-    points = lines.arranged(objects, objects.weighted.coordinates)
-    extremity = standard_scores(lines.squared_lengths(points))
-    if m > 1:
-        spread = standard_scores(lines.sums(np.einsum("cij,cij->ci", points, points)[..., None])[..., 0])
-        extremity = np.maximum(extremity, np.abs(spread) if m == n else spread)
+    order = objects.order_for(lines)
+    points = arranged(objects.weighted.coordinates, order)
+    leverages = np.vecdot(points, points)
+    if m == 1:
+        extremity = standard_scores(leverages[:, ::-1])
+    else:
+        spread = standard_scores(lines.sums(leverages[..., None])[:, 0])
+        extremity = np.maximum(
+            standard_scores(lines.squared_lengths(points)), np.abs(spread) if m == n else spread
+        )
     if isinstance(objects, Measurements):
-        return single_measurement(objects).raise_extremities(extremity, lines, exact)
+        return objects.single.raise_extremities(extremity, lines, order, exact)
     return extremity
 
 
@@ -41,8 +46,8 @@ def test(objects: Objects, n: int) -> Outcome:
     extremity = extremities(objects, n, exact=False)
     rank = rank_of_first(extremity)
     pvalues = rank / extremity.shape[1]
-    if (rank == 1).any():
-        pvalues = np.where(rank == 1, np.minimum(pvalues, tail(objects, n)), pvalues)
+    if (first := rank == 1).any():
+        pvalues[first] = np.minimum(pvalues[first], tail(objects.cases(first), n))
     return from_pvalues(pvalues)
 
 

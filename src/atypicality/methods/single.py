@@ -4,64 +4,96 @@ import numpy as np
 from scipy import special
 
 from atypicality.arrays import FloatArray, IntArray
-from atypicality.methods.objects import Measurements, contrast_scale, group_sums
-from atypicality.methods.relabelling import Relabellings
+from atypicality.methods.relabelling import Relabellings, arranged, contrast_scale, group_sums
 
 DISCOUNT = 1.5
 """Every t statistic is divided by this, because one column's tails are rarely Gaussian."""
+_CELLS_AT_ONCE = 2**17
 
 
 class SingleMeasurement:
-    """Bonferroni t-tests, made stricter when the case's own columns show heavy tails."""
+    """Bonferroni t-tests on standardised columns, made stricter when the columns show heavy tails."""
 
-    def __init__(self, objects: Measurements) -> None:
-        self.objects, self.size = objects, len(objects)
+    def __init__(self, columns: FloatArray, varying: IntArray, squared_steps: FloatArray | None) -> None:
+        self.columns, self.size, self.squared_steps = columns, columns.shape[1], squared_steps
+        self._lone = self._largest_ratios(columns, 1)
         # The middle object's most extreme cell measures the tails without any label or any one outlier.
-        extremes = np.sort(self._ratios(objects.columns, 1).max(axis=2), axis=1)
-        usual = special.fdtrc(1, self.size - 2, extremes[:, (self.size - 1) // 2, None])
-        self.multiplicity = np.maximum(objects.varying, np.log(2) / np.maximum(usual, 1e-100))
+        usual = special.fdtrc(1, self.size - 2, np.sort(self._lone, axis=1)[:, (self.size - 1) // 2, None])
+        self.multiplicity = np.maximum(varying, np.log(2) / (usual + 1e-100))
 
-    def _ratios(self, sums: FloatArray, m: int, columns: slice | IntArray = slice(None)) -> FloatArray:
-        steps = self.objects.squared_steps
-        rounding = 1e-13 + (0 if isinstance(steps, float) else steps[..., columns] / 12)
+    def _largest_ratios(
+        self, sums: FloatArray, m: int, columns: slice | IntArray = slice(None)
+    ) -> FloatArray:
+        """The largest F ratio of each line, from its sums over m objects."""
+        if self.squared_steps is None:
+            sums, rounding = np.abs(sums).max(axis=2, keepdims=True), 1e-13
+        else:
+            rounding = 1e-13 + self.squared_steps[..., columns] / 12
         between = sums * sums * contrast_scale(self.size, m)
-        return between / (np.maximum(self.size - between, 0) / (self.size - 2) + rounding)
+        return (between / (np.abs(self.size - between) / (self.size - 2) + rounding)).max(axis=2)
 
     def pvalue_of(self, ratio: FloatArray) -> FloatArray:
-        return np.minimum(self.multiplicity * special.fdtrc(1, self.size - 2, ratio / DISCOUNT**2), 1)
+        ratio = ratio / DISCOUNT**2
+        # Where even the normal tail gives 1, the costlier F tail is not needed.
+        needed, tails = ratio > special.ndtri(0.5 / self.multiplicity) ** 2, np.ones_like(ratio)
+        tails[needed] = special.fdtrc(1, self.size - 2, ratio[needed])
+        return np.minimum(self.multiplicity * tails, 1)
 
     def pvalues(self, chosen: IntArray, caution: float = 1) -> FloatArray:
         """For each case and each line of `chosen`. `caution` multiplies the discount."""
-        ratios = self._ratios(group_sums(self.objects.columns, chosen), chosen.shape[1])
-        return self.pvalue_of(ratios.max(axis=2) / caution**2)
+        m = chosen.shape[1]
+        ratios = (
+            self._lone[:, chosen[:, 0]]
+            if m == 1
+            else self._largest_ratios(group_sums(self.columns, chosen), m)
+        )
+        return self.pvalue_of(ratios / caution**2)
 
-    def raise_extremities(self, extremities: FloatArray, lines: Relabellings, exact: bool) -> FloatArray:
+    def _scores(self, ratios: FloatArray) -> FloatArray:
+        return -special.ndtri(self.pvalue_of(ratios) + 1e-300)
+
+    def raise_extremities(
+        self, extremities: FloatArray, lines: Relabellings, order: IntArray | None, exact: bool
+    ) -> FloatArray:
         """Each labelling's extremity, or its single-measurement normal score if that is larger.
 
         Unless `exact`, scores that cannot reach the observed labelling's are left out: its rank is the same.
         """
-        m, columns = lines.chosen.shape[1], self.objects.columns
+        m = lines.chosen.shape[1]
         if m == 1:
-            ratios = self._ratios(lines.sums(columns), m).max(axis=2)
-            return np.maximum(extremities, -special.ndtri(self.pvalue_of(ratios) + 1e-300))
-        own = -special.ndtri(self.pvalues(lines.chosen[:1]) + 1e-300)
-        bar = np.full_like(own, -3.0) if exact else np.maximum(extremities[:, :1], own) - 1e-6
-        # Above this ratio the score could reach the bar.
-        needed = (DISCOUNT * special.stdtrit(self.size - 2, special.ndtr(-bar) / self.multiplicity / 2)) ** 2
-        needed = np.where(bar < 30, needed, 0)
-        ordered = np.sort(columns, axis=1)
-        reach = np.maximum(ordered[:, -m:].sum(1, keepdims=True), -ordered[:, :m].sum(1, keepdims=True))
-        live = np.flatnonzero((self._ratios(reach, m)[:, 0] >= needed).any(axis=0))
-        if not len(live):
-            return extremities
-        values, ratios = lines.arranged(self.objects, columns[..., live]), np.zeros_like(extremities)
-        for block in lines.column_blocks(len(values), len(live)):
-            sums = lines.sums(values[..., block])
-            if self.objects.steps is None:
-                sums = np.maximum(sums.max(axis=2), -sums.min(axis=2))[..., None]
-            ratios = np.maximum(ratios, self._ratios(sums, m, live[block]).max(axis=2))
-        contenders = np.flatnonzero((ratios >= needed).any(axis=0))
-        scores = -special.ndtri(self.pvalue_of(ratios[:, contenders]) + 1e-300)
+            return np.maximum(extremities, self._scores(self._lone[:, ::-1]))
+        columns = arranged(self.columns, order)
+        if exact or len(lines) * columns.shape[2] <= 4096 // len(columns):
+            live, contenders = np.arange(columns.shape[2]), np.arange(len(lines))
+        else:
+            live, contenders = self._contenders(extremities, lines, columns)
+        ratios, part = np.zeros((len(columns), len(contenders))), lines.some(contenders)
+        width = max(1, 8 * _CELLS_AT_ONCE // max(ratios.size, 1))
+        for block in (live[start : start + width] for start in range(0, len(live), width)):
+            ratios = np.maximum(ratios, self._largest_ratios(part.sums(columns[..., block]).mT, m, block))
         raised = extremities.copy()
-        raised[:, contenders] = np.maximum(extremities[:, contenders], scores)
+        raised[:, contenders] = np.maximum(extremities[:, contenders], self._scores(ratios))
         return raised
+
+    def _contenders(
+        self, extremities: FloatArray, lines: Relabellings, columns: FloatArray
+    ) -> tuple[IntArray, IntArray]:
+        """The columns and the labellings whose sums are large enough to reach the observed extremity."""
+        m, dof = lines.chosen.shape[1], self.size - 2
+        own = self._scores(self._largest_ratios(columns[:, -m:].sum(axis=1, keepdims=True), m))
+        bar = np.minimum(np.maximum(extremities[:, :1], own), 12) - 1e-6
+        ratio = (DISCOUNT * special.stdtrit(dof, special.ndtr(-bar) / self.multiplicity / 2)) ** 2
+        # The margin covers single precision, in which the sums are screened.
+        least = 0.9999 * np.sqrt(self.size / (1 + dof / ratio) / contrast_scale(self.size, m))
+        rough = columns.astype(np.float32)
+        ordered = np.sort(rough, axis=1)
+        reach = np.maximum(ordered[:, -m:].sum(axis=1), -ordered[:, :m].sum(axis=1))
+        live = np.flatnonzero((reach >= least).any(axis=0))
+        # Labellings that outrank the observed one already have nothing to gain.
+        behind = np.flatnonzero((extremities < bar + 2e-6).any(axis=0) | (bar > 11).any())
+        part, largest = lines.some(behind), np.zeros((len(columns), len(behind)), dtype=np.float32)
+        width = max(1, _CELLS_AT_ONCE // max(largest.size, 1))
+        for start in range(0, len(live), width):
+            sums = part.sums(rough[..., live[start : start + width]])
+            np.maximum(largest, np.abs(sums, out=sums).max(axis=1), out=largest)
+        return live, np.union1d(0, behind[(largest >= least).any(axis=0)])
