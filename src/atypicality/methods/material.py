@@ -11,7 +11,7 @@ from atypicality.arrays import FloatArray, IntArray
 from atypicality.errors import InputError, check_choice
 from atypicality.methods.method import Method
 from atypicality.methods.objects import Measurements, Objects, Scores
-from atypicality.sample.names import pick
+from atypicality.sample.lazy import pick
 from atypicality.sample.sample import Sample
 from atypicality.sample.score_matrix import ScoreMatrix
 from atypicality.scores import pairwise

@@ -5,7 +5,7 @@ import numpy as np
 from atypicality.arrays import FloatArray
 from atypicality.methods.gaussian import cauchy_combination, gaussian_pvalues
 from atypicality.methods.method import Method, Outcome, for_each, from_pvalues
-from atypicality.methods.objects import Measurements, Objects
+from atypicality.methods.objects import TINY, Measurements, Objects
 from atypicality.methods.relabelling import arranged, rank_of_first, relabellings, standard_scores
 
 _LONE_TAILS_UP_TO = 20
@@ -22,9 +22,11 @@ def extremities(objects: Objects, n: int, exact: bool = True) -> FloatArray:
         extremity = standard_scores(leverages[:, ::-1])
     else:
         spread = standard_scores(lines.sums(leverages[..., None])[:, 0])
-        extremity = np.maximum(
-            standard_scores(lines.squared_lengths(points)), np.abs(spread) if m == n else spread
-        )
+        # On few axes a shift inflates the spread too, and the test would pay twice for one difference.
+        weights = objects.weighted.eigenvalues
+        handicap = (weights.max(axis=1) / (weights.sum(axis=1) + TINY))[:, None] ** 2
+        spread = (np.abs(spread) if m == n else spread) - handicap
+        extremity = np.maximum(standard_scores(lines.squared_lengths(points)), spread)
     if isinstance(objects, Measurements):
         return objects.single.raise_extremities(extremity, lines, order, exact)
     return extremity

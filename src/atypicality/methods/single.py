@@ -25,10 +25,9 @@ class SingleMeasurement:
         self, sums: FloatArray, m: int, columns: slice | IntArray = slice(None)
     ) -> FloatArray:
         """The largest F ratio of each line, from its sums over m objects."""
+        rounding = 1e-13 if self.squared_steps is None else 1e-13 + self.squared_steps[..., columns] / 12
         if self.squared_steps is None:
-            sums, rounding = np.abs(sums).max(axis=2, keepdims=True), 1e-13
-        else:
-            rounding = 1e-13 + self.squared_steps[..., columns] / 12
+            sums = np.abs(sums).max(axis=2, keepdims=True)
         between = sums * sums * contrast_scale(self.size, m)
         return (between / (np.abs(self.size - between) / (self.size - 2) + rounding)).max(axis=2)
 
@@ -63,10 +62,11 @@ class SingleMeasurement:
         if m == 1:
             return np.maximum(extremities, self._scores(self._lone[:, ::-1]))
         columns = arranged(self.columns, order)
-        if exact or len(lines) * columns.shape[2] <= 4096 // len(columns):
-            live, contenders = np.arange(columns.shape[2]), np.arange(len(lines))
-        else:
-            live, contenders = self._contenders(extremities, lines, columns)
+        live, contenders = (
+            (np.arange(columns.shape[2]), np.arange(len(lines)))
+            if exact or extremities.size * columns.shape[2] <= 4096
+            else self._contenders(extremities, lines, columns)
+        )
         ratios, part = np.zeros((len(columns), len(contenders))), lines.some(contenders)
         width = max(1, 8 * _CELLS_AT_ONCE // max(ratios.size, 1))
         for block in (live[start : start + width] for start in range(0, len(live), width)):

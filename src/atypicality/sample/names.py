@@ -8,8 +8,6 @@ import numpy as np
 
 from atypicality.arrays import IntArray
 from atypicality.errors import InputError
-from atypicality.sample.lazy import numbered as numbered
-from atypicality.sample.lazy import pick as pick
 from atypicality.text import listed
 
 

@@ -30,7 +30,11 @@ def correlation(rows: Sequence[FloatArray] | FloatArray) -> FloatArray:
 
 def chi2(rows: Sequence[FloatArray] | FloatArray) -> FloatArray:
     """The dissertation's Φ⁻¹(F(‖x − y‖² / 2)): standard normal for objects of unit variance."""
-    half, dof = euclidean(rows) ** 2 / 2, len(rows[0])
+    return chi2_of(euclidean(rows) ** 2 / 2, len(rows[0]))
+
+
+def chi2_of(half: FloatArray, dof: int) -> FloatArray:
+    """The χ² score from halved squared distances."""
     below, above = special.chdtr(dof, half), special.chdtrc(dof, half)
     scores = np.where(below < 0.5, 1, -1) * special.ndtri(np.maximum(np.minimum(below, above), 1e-300))
     # Where the tail underflows, the signed root of the deviance carries on in order.

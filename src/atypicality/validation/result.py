@@ -10,6 +10,8 @@ import numpy as np
 from atypicality.comparison.result import FORMAT_VERSION
 from atypicality.methods.material import Recipe
 from atypicality.sample.origin import Origin
+from atypicality.sample.sample import Sample
+from atypicality.sample.score_matrix import ScoreMatrix
 from atypicality.text import Section, counted, page, percent, reading_section
 from atypicality.validation.cllr import cllr, minimum_cllr
 from atypicality.validation.rates import Ranking, Rate, Roc, ranking_rates, rate
@@ -53,6 +55,11 @@ class Validation:
     recipe: Recipe
     origins: tuple[Origin, ...]
     notes: tuple[str, ...]
+    data: tuple[Sample | ScoreMatrix, ...]
+    """What each of `origins` held."""
+    seed: int
+    titles: dict[str, str]
+    """Each method's name in words, with its settings."""
 
     @property
     def methods(self) -> list[str]:
@@ -125,6 +132,7 @@ class Validation:
             "n_known": self.n_known,
             "n_questioned": self.n_questioned,
             "alpha": self.alpha,
+            "seed": self.seed,
             "n_sources": len(self.sources),
             "measurements": list(self.measurements),
             **self.recipe.to_dict(),

@@ -99,6 +99,9 @@ def validate(
         inputs.material.recipe,
         inputs.origins,
         (*notes, "These rates hold for sources and measurements like these, and for this design alone."),
+        tuple(part.data for part in (population, against, background) if part is not None),
+        seed,
+        {method.name: method.title for method in (inputs.own.method("measured"), *methods)},
     )
 
 
