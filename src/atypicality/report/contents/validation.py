@@ -6,6 +6,7 @@ from atypicality.report import plots
 from atypicality.report.blocks import Banner, Bullets, Part, Plot, Table
 from atypicality.report.contents import content as shared
 from atypicality.report.contents.content import Content
+from atypicality.sample.sample import Sample
 from atypicality.text import counted
 from atypicality.validation.result import GLOSSARY, ORDER_TITLES, Validation
 
@@ -40,19 +41,21 @@ def content(result: Validation) -> Content:
         *(Part(title, *tables[order]) for order, title in ORDER_TITLES.items()),
         limits,
     ]
+    first = result.data[0]
     settings = [
         ("Design", f"{result.n_known} known and {counted(result.n_questioned, 'questioned object')}"),
         ("Threshold (α)", f"{result.alpha:g}"),
-        ("Measurements", shared.measurements_line(result.measurements)),
+        (
+            "Measurements",
+            shared.measurements_line(result.measurements, first if isinstance(first, Sample) else None),
+        ),
         *shared.recipe_settings(result.recipe),
-        ("Seed", str(getattr(result, "seed", ""))),
-        *((f"Method {name}", title) for name, title in getattr(result, "titles", {}).items()),
+        ("Seed", str(result.seed)),
+        *((f"Method {name}", title) for name, title in result.titles.items()),
     ]
     data = {
         f"{origin.name} (input {number})": [given.values]
-        for number, (origin, given) in enumerate(
-            zip(result.origins, getattr(result, "data", ()), strict=False), 1
-        )
+        for number, (origin, given) in enumerate(zip(result.origins, result.data, strict=True), 1)
     }
     return Content(
         "Validation report", parts, brief, [_METHOD], settings, result.origins, data, result.to_dict
