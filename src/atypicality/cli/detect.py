@@ -52,6 +52,7 @@ def detect(
     from atypicality import detectors
     from atypicality.detectors.detection import MOST_IN_JSON
     from atypicality.files.export import write_table
+    from atypicality.sample.sample import Sample
     from atypicality.storage import check_output, is_stored
 
     if alpha is not None and fdr is not None:
@@ -62,11 +63,11 @@ def detect(
     known = detectors.load(training) if is_stored(training) else reading.sample(training)
     tested, examples = (None if path is None else reading.sample(path) for path in (new, abnormal))
     reading.finish()
-    samples = [each for each in (known, tested, examples) if hasattr(each, "origin")]
+    samples = [each for each in (known, tested, examples) if isinstance(each, Sample)]
     inputs = [training, *(file.path for sample in samples for file in sample.origin.files)]
     for path in filter(None, (output, save)):
         check_output(path, inputs)
-    if json and not output and samples and len(samples[0] if tested is None else tested) > MOST_IN_JSON:
+    if json and not output and isinstance(listed := tested or known, Sample) and len(listed) > MOST_IN_JSON:
         raise InputError(f"--json lists at most {MOST_IN_JSON:,} objects. Add --output FILE for the table.")
 
     result = detectors.detect(known, tested, detector=detector, alpha=alpha, fdr=fdr, abnormal=examples)

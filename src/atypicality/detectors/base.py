@@ -11,12 +11,12 @@ from sklearn.base import BaseEstimator, OutlierMixin
 from atypicality import progress
 from atypicality.arrays import BoolArray, FloatArray, IntArray
 from atypicality.detectors.calibration import Calibration, outlier_pvalues
-from atypicality.detectors.columns import Columns
+from atypicality.detectors.columns import Columns, known_columns
+from atypicality.detectors.left_out import left_out_remoteness, part
 from atypicality.detectors.model import FEW, Learner, Model
-from atypicality.detectors.scaling import Scaling, stretch
-from atypicality.detectors.training import counted_rows, mixed
+from atypicality.detectors.scaling import Scaling
+from atypicality.detectors.training import counted_rows, inverse, mixed
 from atypicality.errors import InputError, check_probability
-from atypicality.sample.lazy import numbered
 from atypicality.sample.origin import Origin
 from atypicality.sample.sample import Sample
 from atypicality.storage import PathLike
@@ -35,6 +35,7 @@ class Detector(OutlierMixin, BaseEstimator):
 
     models: ClassVar[tuple[type[Model], ...]]
     """What `_learner` can produce, and so what a saved file may hold."""
+    most_rows: ClassVar[float] = np.inf
     alpha: float | None
     standardize: bool
     _scaling: Scaling | None
@@ -119,23 +120,16 @@ class Detector(OutlierMixin, BaseEstimator):
     def _checked(self, X: Any, *, fitting: bool) -> FloatArray:
         if fitting:
             self._columns = Columns.of(X) if isinstance(X, Sample) else None
-            vars(self).pop("n_features_in_", None)
         if not isinstance(X, Sample):
             return checked_rows(self, X, fitting=fitting)
-        sample = X.averaged() if fitting else self._known_columns().matched(X)
+        sample = X.averaged() if fitting else known_columns(self).matched(X)
+        rows = finite_rows(sample.values, sample.measurements)
         if fitting:
-            self.n_features_in_ = sample.values.shape[1]
-            vars(self).pop("feature_names_in_", None)
+            self.n_features_in_ = rows.shape[1]
+            self.__dict__.pop("feature_names_in_", None)
             if sample.named:
                 self.feature_names_in_ = np.array(sample.measurements, dtype=object)
-        return finite_rows(sample.values, sample.measurements)
-
-    def _known_columns(self) -> Columns:
-        check_fitted(self)
-        names = getattr(self, "feature_names_in_", None)
-        return self._columns or Columns(
-            list(numbered(self.n_features_in_) if names is None else names), names is not None
-        )
+        return rows
 
     def _fit(self, rows: FloatArray, abnormal: FloatArray | None = None) -> Self:
         self._calibration, self._kept, self._origin, self._places = None, None, None, slice(None)
@@ -144,6 +138,7 @@ class Detector(OutlierMixin, BaseEstimator):
                 "abnormal only helps to choose a Gaussian width; here none is chosen.", stacklevel=3
             )
         try:
+            self._check_size(len(rows))
             with one_blas_thread() if rows.size > _FEW_CELLS else nullcontext():
                 rows = rows if self.alpha is None else self._counted(rows)
                 self._scaling = Scaling.of(rows) if self._scales else None
@@ -154,9 +149,16 @@ class Detector(OutlierMixin, BaseEstimator):
                     self._calibrate(learner, rows, scaled)
         except BaseException:
             # Half of a new fit must not pass for a fitted detector.
-            vars(self).pop("n_features_in_", None)
+            self.__dict__.pop("n_features_in_", None)
             raise
         return self
+
+    def _check_size(self, size: int) -> None:
+        if size > self.most_rows:
+            raise InputError(
+                f"{type(self).__name__} is fitted to at most {self.most_rows:,} rows, since its time grows with "
+                f"their square; got {size:,}. Fit a random part of them, or use kmeans, pca or mahalanobis."
+            )
 
     def _counted(self, rows: FloatArray) -> FloatArray:
         """The rows that count, in an order that does not depend on the user's."""
@@ -171,20 +173,12 @@ class Detector(OutlierMixin, BaseEstimator):
         if self._pairwise:
             # The columns came in the user's order too.
             order = mixed(rows.sum(axis=1)[kept, None])
-            kept, places = kept[order], order.argsort()[places]
+            kept, places = kept[order], inverse(order)[places]
         self._kept, self._places, self.n_copies_ = kept, places, len(rows) - len(kept)
-        return self._part(rows, kept, kept)
+        return part(rows, kept, kept, self._pairwise)
 
     def _calibrate(self, learner: Learner, rows: FloatArray, scaled: FloatArray) -> None:
-        if len(rows) <= self._model.refit_up_to:
-            left_out = self._refitted(learner, rows, len(rows), self._scaling)
-        else:
-            left_out = self._model.left_out(scaled)
-            if left_out is None:
-                # The folds share one scaling, or a wild row would make its whole fold look remote.
-                left_out = self._refitted(learner, scaled, 10 if len(rows) < 1000 else 5, None)
-            if self._scaling is not None:
-                left_out *= stretch(scaled)
+        left_out = left_out_remoteness(self._model, learner, rows, scaled, self._scaling, self._pairwise)
         self._left_out, self._few_rows = left_out, self._tail_rows(scaled) if len(rows) <= FEW else None
         self._calibration = Calibration.of(left_out[self._genuine(left_out, scaled)], self._few_rows)
 
@@ -209,23 +203,6 @@ class Detector(OutlierMixin, BaseEstimator):
     def _probe(self) -> Any:
         """Any input that a sound detector can score."""
         return np.zeros((2, self.n_features_in_ + self._pairwise))
-
-    def _refitted(self, learner: Learner, rows: FloatArray, count: int, whole: Scaling | None) -> FloatArray:
-        """Each row's remoteness when the model, and any scaling, are learnt again without its fold."""
-        folds = np.arange(len(rows)) % count
-        left_out = np.empty(len(rows))
-        for fold in progress.track(range(count), "Calibrating", count):
-            inside, outside = np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
-            training, held = self._part(rows, inside, inside), self._part(rows, outside, inside)
-            if whole is not None:
-                scaling = Scaling.of(training, whole.surprise)
-                training, held = scaling(training), scaling(held)
-            left_out[outside] = learner(training).remoteness(held)
-        return left_out
-
-    def _part(self, rows: FloatArray, chosen: IntArray, training: IntArray) -> FloatArray:
-        """The chosen rows, as a model of the rows `training` takes them. Scores end with the self-score."""
-        return rows[np.ix_(chosen, np.append(training, -1))] if self._pairwise else rows.take(chosen, axis=0)
 
     @property
     def _scales(self) -> bool:

@@ -18,6 +18,8 @@ _TIE = 1 + 1e-9
 _LEAST = 1e-30
 _STEEPEST, _STEEPEST_OF_FEW = 20, 8
 """No tail is trusted to fall faster than these powers of the remoteness."""
+_CAUTION = 1.5
+"""Skewed data reach the Gaussian tail too often, so its p-value is raised by this factor."""
 _SPIKE_MARGIN = 1.5
 _OVERWHELMING = 3
 """Past this many times the remotest training row, the score alone takes a row below the floor."""
@@ -50,7 +52,7 @@ class Calibration:
         excess = np.log(np.maximum(remoteness, self.ordered[-1])) - np.log(self.ordered[-1])
         if rows is not None and len(self.rows):
             tail = np.exp(-_STEEPEST_OF_FEW * excess) / (size + 1)
-            tail[beyond] = np.maximum(tail[beyond], _gaussian_tail(self.rows, rows[beyond]))
+            tail[beyond] = np.maximum(tail[beyond], _CAUTION * _gaussian_tail(self.rows, rows[beyond]))
             tail = np.minimum(tail, _OVERWHELMING * np.exp(-excess) / (size + 1))
             pvalues = np.minimum(pvalues, _spike_tail(self.rows, rows))
         else:

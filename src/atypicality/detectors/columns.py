@@ -2,14 +2,16 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
 from atypicality.errors import InputError
+from atypicality.sample.lazy import numbered
 from atypicality.sample.matching import match
 from atypicality.sample.origin import Origin
 from atypicality.sample.sample import Sample
+from atypicality.svm.checks import check_fitted
 
 
 @dataclass(frozen=True)
@@ -69,3 +71,11 @@ class Columns:
                 "was fitted on. Give the training data itself, so that both can be cut to what they share."
             )
         return sample.averaged()
+
+
+def known_columns(detector: Any) -> Columns:
+    """The columns of a fitted detector, whether it was given a sample, a data frame or an array."""
+    check_fitted(detector)
+    names = getattr(detector, "feature_names_in_", None)
+    measurements = numbered(detector.n_features_in_) if names is None else names
+    return detector._columns or Columns(list(measurements), named=names is not None)

@@ -30,7 +30,7 @@ class Conditional(Trimmed):
     """Of each feature's entry in precision·row."""
 
     @classmethod
-    def fit(cls, rows: FloatArray) -> Self:
+    def fit(cls, rows: FloatArray) -> "Conditional":
         # Half a step keeps a coarse column from looking exact once its rarer values are set aside.
         gaps = np.diff(np.sort(rows, axis=0), axis=0)
         floor = np.where(gaps > 1e-20, gaps, np.inf).min(axis=0, initial=np.inf) / 2
@@ -41,7 +41,7 @@ class Conditional(Trimmed):
         kept = np.zeros(len(rows), bool)
         kept[few] = cls._core(rows[few], floor, min(len(few), max(int(CORE * len(few)), _LEAST_KEPT)))
 
-        def fit_to(kept: BoolArray) -> Self:
+        def fit_to(kept: BoolArray) -> "Conditional":
             model, residuals = cls._of(rows, kept, floor)
             errors = np.maximum(np.abs(residuals), np.abs(rows - model.centre) / model.scale).max(axis=1)
             # Heavy tails widen the limit: the upper quartile's height above the median is carried on.

@@ -8,7 +8,7 @@ import numpy as np
 
 from atypicality.arrays import FloatArray
 from atypicality.detectors.base import Detector
-from atypicality.detectors.model import Learner, Model
+from atypicality.detectors.model import MOST_COMPARED, Learner, Model
 from atypicality.detectors.width import chosen_gamma
 from atypicality.errors import check_choice
 from atypicality.svm.checks import check_fitted, check_positive
@@ -64,6 +64,7 @@ class KernelDensity(Detector):
     """
 
     models = (Parzen,)
+    most_rows = MOST_COMPARED
 
     def __init__(
         self, *, bandwidth: float | str | None = None, alpha: float | None = 0.05, standardize: bool = True

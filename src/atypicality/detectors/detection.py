@@ -11,6 +11,7 @@ from sklearn.base import clone
 from atypicality.arrays import BoolArray, FloatArray
 from atypicality.detectors import DEFAULT, DETECTORS, named
 from atypicality.detectors.base import Detector
+from atypicality.detectors.columns import known_columns
 from atypicality.detectors.discovery import qvalues
 from atypicality.detectors.saving import parameters, short_name
 from atypicality.errors import InputError, check_choice, check_probability
@@ -87,7 +88,7 @@ class Detection:
 
     def columns(self) -> dict[str, Any]:
         """The table of results: each object's labels, then its score, p-value and flag."""
-        results = {"score": self.scores, "pvalue": self.pvalues, "qvalue": self.qvalues}
+        results: dict[str, Any] = {"score": self.scores, "pvalue": self.pvalues, "qvalue": self.qvalues}
         results |= {"flagged": self.flagged, "worst_feature": self.worst_features}
         labels = dict(self.tested.labels) or {"object": self.tested.names}
         for name in [name for name in labels if name in results]:
@@ -149,7 +150,7 @@ class Detection:
             rows = np.lexsort((self.scores, self.pvalues))[: min(self.flagged.sum(), most)]
             title = f"The {counted(len(rows), 'least typical object')}"
         cells = [["object", "score", "p-value", ""]] if len(rows) else []
-        for row in rows:
+        for row in rows.tolist():
             blame = "" if self.worst_features is None else f" ({self.worst_features[row]})"
             flag = f"flagged{blame}" if self.flagged[row] else ""
             cells.append(
@@ -211,7 +212,7 @@ def detect(
                 "A fitted detector only scores new objects. Give those, and no detector or abnormal ones."
             )
         chosen = _checked(copy(training), alpha)
-        samples["new"] = chosen._known_columns().matched(samples["new"])
+        samples["new"] = known_columns(chosen).matched(samples["new"])
     else:
         chosen = _checked(_unfitted(detector), alpha)
         if abnormal is not None and not chosen._learns_from_abnormal:
@@ -228,7 +229,7 @@ def detect(
         tested = samples["new"]
         scores, pvalues = chosen._by_blocks(chosen._judged, chosen._checked(tested, fitting=False)).T
     adjusted = None if fdr is None else qvalues(pvalues)
-    flagged = pvalues <= chosen._level() if adjusted is None else adjusted <= fdr
+    flagged = (pvalues if adjusted is None else adjusted) <= (fdr or chosen._level())
     worst = chosen.worst_features(tested) if hasattr(chosen, "worst_features") else None
     return Detection(
         chosen,

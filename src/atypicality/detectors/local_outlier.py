@@ -7,7 +7,7 @@ import numpy as np
 
 from atypicality.arrays import FloatArray, IntArray
 from atypicality.detectors.base import Detector
-from atypicality.detectors.model import POSITIVE, Learner, Model
+from atypicality.detectors.model import MOST_COMPARED, POSITIVE, Learner, Model
 from atypicality.detectors.neighbours import nearest
 from atypicality.errors import check_count
 from atypicality.svm.compiled import compiled
@@ -113,7 +113,7 @@ def _widen(
 class LocalOutlierFactor(Detector):
     """The score is minus the local outlier factor, as in scikit-learn: about −1 for a typical row.
 
-    `n_neighbors` is lowered to the number of other training rows if there are too few.
+    With too few training rows for `n_neighbors`, half of them are used; with `alpha=None`, all the others.
 
     >>> rows = np.random.default_rng(0).normal(size=(20, 3))
     >>> LocalOutlierFactor().fit(rows).predict([[0, 0, 0], [100, 0, 0]])
@@ -121,6 +121,7 @@ class LocalOutlierFactor(Detector):
     """
 
     models = (Neighbourhoods,)
+    most_rows = MOST_COMPARED
 
     def __init__(
         self, *, n_neighbors: int = 20, alpha: float | None = 0.05, standardize: bool = True
@@ -131,6 +132,8 @@ class LocalOutlierFactor(Detector):
 
     def _learner(self, rows: FloatArray, abnormal: FloatArray | None) -> Learner:
         check_count("n_neighbors", self.n_neighbors)
-        return lambda part: Neighbourhoods.fit(
-            part, int(self.n_neighbors), self.alpha is not None and part is rows
-        )
+        calibrated, count = self.alpha is not None, int(self.n_neighbors)
+        if calibrated and count > len(rows) - 2:
+            # Scores can be compared only if the fits that leave a row out have as many neighbours.
+            count = len(rows) // 2
+        return lambda part: Neighbourhoods.fit(part, count, calibrated and part is rows)

@@ -11,6 +11,7 @@ from atypicality import progress
 from atypicality.arrays import FloatArray, IntArray
 from atypicality.detectors.base import LEAST_ROWS, Detector
 from atypicality.detectors.calibration import beside, stragglers
+from atypicality.detectors.left_out import part
 from atypicality.detectors.model import Learner, Model
 from atypicality.detectors.pairwise import with_self_scores
 from atypicality.detectors.scaling import Scaling
@@ -19,7 +20,7 @@ from atypicality.methods import rotation
 from atypicality.methods.gaussian import gaussian_pvalues
 from atypicality.methods.objects import Measurements, Objects, Scores
 from atypicality.sample.score_matrix import as_score_matrix
-from atypicality.scores.pairwise import KINDS
+from atypicality.scores.pairwise import KINDS, check_scored_count
 
 _CELLS_AT_ONCE = 2**19
 _TEXTBOOK_LEVEL = 0.05
@@ -49,9 +50,8 @@ class Knowns(Model):
             raise InputError("The test needs at least 2 training rows; got 1 sample.")
         step = max(1, _CELLS_AT_ONCE // self.rows.size)
         starts = progress.track(range(0, len(rows), step), "Testing each object", -(-len(rows) // step))
-        return np.hstack(
-            [rotation.test(self.cases(rows[at : at + step]), len(self.rows)).pvalue for at in starts]
-        )  # type: ignore[misc]
+        outcomes = (rotation.test(self.cases(rows[at : at + step]), len(self.rows)) for at in starts)
+        return np.hstack([outcome.pvalue for outcome in outcomes if outcome.pvalue is not None])
 
     def remoteness(self, rows: FloatArray, pvalues: FloatArray | None = None) -> FloatArray:
         pvalues = self.pvalues(rows) if pvalues is None else pvalues
@@ -122,7 +122,7 @@ class Atypicality(Detector):
 
     >>> known = [[-0.626], [0.184], [-0.836], [1.595], [0.330], [-0.820], [0.487], [0.738]]
     >>> Atypicality().fit(known).pvalues([[3.0]]).round(4)
-    array([0.0154])
+    array([0.0157])
     """
 
     models = (KnownMeasurements, KnownScores)
@@ -144,11 +144,11 @@ class Atypicality(Detector):
         lengths = np.linalg.norm(points - np.median(points, axis=0), axis=1)
         order = lengths.argsort()
         near, far = np.split(order, [max(len(rows) - stragglers(lengths[order]), LEAST_ROWS)])
-        rest, pvalues = self._learner(rows, None)(self._part(rows, near, near)), np.empty(len(rows))
+        rest, pvalues = self._learner(rows, None)(part(rows, near, near, self._pairwise)), np.empty(len(rows))
         assert isinstance(rest, Knowns)
         pvalues[near] = _among_themselves(rest.objects)
         if len(far):
-            pvalues[far] = rest.pvalues(self._part(rows, far, near))
+            pvalues[far] = rest.pvalues(part(rows, far, near, self._pairwise))
         return self._as_given(pvalues)
 
     @property
@@ -165,6 +165,7 @@ class Atypicality(Detector):
         if fitting:
             check_choice("kind, if not None,", self.kind, KINDS)
             matrix = as_score_matrix(X, "The training scores")
+            check_scored_count(len(matrix) + 1)
             X = matrix.block(np.arange(len(matrix)))
             own = X.diagonal()
             self._self_scored = bool(self.kind == "similarity" and np.ptp(own) > 0)
@@ -177,8 +178,8 @@ class Atypicality(Detector):
     def _learner(self, rows: FloatArray, abnormal: FloatArray | None) -> Learner:
         kind = self.kind
         if kind is None:
-            return lambda part: KnownMeasurements(part.copy(), bool(self.standardize))
-        return lambda part: KnownScores(part.copy(), kind, self._self_scored)
+            return lambda some: KnownMeasurements(some.copy(), bool(self.standardize))
+        return lambda some: KnownScores(some.copy(), kind, self._self_scored)
 
     def _calibrate(self, learner: Learner, rows: FloatArray, scaled: FloatArray) -> None:
         """The test's p-values need no calibration."""

@@ -109,7 +109,8 @@ class GeneralMachine(Machine):
 
     def remoteness(self, rows: FloatArray) -> FloatArray:
         if self.kernel.name == "precomputed":
-            sums, diagonal = rows[:, self.support] @ self.weights, rows[:, -1]
+            sums: FloatArray = rows[:, self.support] @ self.weights
+            diagonal: FloatArray = rows[:, -1]
         else:
             points = _points(self.kernel, rows, self.sphere)
             sums, diagonal = (

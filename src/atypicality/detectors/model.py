@@ -8,6 +8,8 @@ from atypicality.arrays import FloatArray
 
 POSITIVE = "positive"
 """Marks a field that is not empty and is above zero throughout."""
+MOST_COMPARED = 300_000
+"""The most training rows for a detector that compares every pair of them."""
 FEW = 40
 """Training rows up to which no approximation is safe, and they are too few to show their own tail."""
 

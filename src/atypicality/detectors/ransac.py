@@ -19,6 +19,7 @@ from atypicality.detectors.regression import Line, Regression
 from atypicality.errors import InputError
 from atypicality.svm.checks import LARGEST_VALUE, check_fitted, check_positive
 
+_MOST_TERMS = 5000
 _BEYOND_ANY_TAIL, _CLEARLY_OUT, _MORE_THAN_A_TAIL = 4.0, 1.5, 0.1
 
 
@@ -165,6 +166,10 @@ class Ransac(Detector):
                     "estimator and residual_threshold need a response. Call fit(X, y), or leave them out."
                 )
             return Conditional.fit
+        if rows.shape[1] > _MOST_TERMS:
+            raise InputError(
+                f"Ransac regresses on fewer than {_MOST_TERMS:,} features. Select or combine them first."
+            )
         if threshold is not None:
             check_positive("residual_threshold", threshold)
         if regressor is None or (

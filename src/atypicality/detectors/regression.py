@@ -1,7 +1,7 @@
 """Trimmed regression. A row here is its features followed by its response."""
 
 from dataclasses import dataclass, replace
-from typing import Annotated, Any, ClassVar, Self
+from typing import Annotated, Any, ClassVar
 
 import numpy as np
 from scipy.linalg import lapack
@@ -35,7 +35,7 @@ class Line(Trimmed):
     rounding: Annotated[float, POSITIVE]
 
     @classmethod
-    def fit(cls, rows: FloatArray, threshold: float | None) -> Self:
+    def fit(cls, rows: FloatArray, threshold: float | None) -> "Line":
         few = rows[mixed(rows)[: max(_SEARCH_ROWS, 6 * rows.shape[1])]].T
         centre = median(few)
         # Columns lie along the rows of this table, which is the fast way for NumPy when they are few.
@@ -44,7 +44,7 @@ class Line(Trimmed):
         varying = np.flatnonzero(extents)
         features, response = table[varying] / extents[varying, None], table[-1]
 
-        def fit_to(kept: BoolArray) -> Self:
+        def fit_to(kept: BoolArray) -> "Line":
             shares = kept / kept.sum()
             means, level = features @ shares, response @ shares
             centred = features - means[:, None]
@@ -139,7 +139,7 @@ class Regression(Trimmed):
     rounding: float
 
     @classmethod
-    def fit(cls, rows: FloatArray, regressor: Any, threshold: float | None) -> Self:
+    def fit(cls, rows: FloatArray, regressor: Any, threshold: float | None) -> "Regression":
         regressor = clone(regressor)
         unseeded = [
             name
@@ -160,7 +160,7 @@ class Regression(Trimmed):
                 out[held] = rows[held, -1] - np.ravel(fitted(kept & ~held).predict(rows[held, :-1]))
             return out
 
-        def fit_to(kept: BoolArray) -> Self:
+        def fit_to(kept: BoolArray) -> "Regression":
             errors = np.maximum(np.abs(residuals(kept)), rounding)
             return cls(
                 errors, kept.astype(np.int8), _limit(errors[kept], int(kept.sum()), threshold), None, rounding

@@ -121,7 +121,8 @@ class _Reader:
         fields = {}
         for field in dataclasses.fields(kind):
             name = f"{prefix}.{field.name}"
-            hint, *marks = get_args(field.type) if get_origin(field.type) is Annotated else [field.type]
+            declared: Any = field.type
+            hint, *marks = get_args(declared) if get_origin(declared) is Annotated else (declared,)
             if hint in (FloatArray, IntArray):
                 value = self.array(name, hint, [mark for mark in marks if mark != POSITIVE])
             elif dataclasses.is_dataclass(hint):

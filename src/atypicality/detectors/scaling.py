@@ -16,7 +16,7 @@ _UNHEARD_OF, _FARTHEST = 1e4, 1e50
 class Scaling:
     mean: Annotated[FloatArray, "features"]
     spread: Annotated[FloatArray, "features"]
-    """Standard deviations; 0 for a column that never varied."""
+    """Standard deviations, widened for sparse columns; 0 for a column that never varied."""
     surprise: Annotated[float, POSITIVE]
     """Where any other value in such a column is put: it is evidence, but has no unit to be measured in."""
 
@@ -29,15 +29,20 @@ class Scaling:
         varies = extent > _ROUNDING * np.maximum(high, -low)
         unit = rows - low
         unit /= np.where(varies, extent, np.inf)
+        size = len(rows)
+        departures = size - np.maximum((unit == 0).sum(axis=0), (unit == 1).sum(axis=0))
         middle = unit.mean(axis=0)
         unit -= middle
-        spread = np.sqrt(np.einsum("ij,ij->j", unit, unit) / len(rows))
-        if surprise is None:
-            # Where a training row is alone in leaving some column's value, as in sparse counts, doing so is
-            # ordinary, and a new row that does it is put as far out as that row.
-            farthest = np.maximum(middle, 1 - middle)
-            lone = varies & (farthest**2 >= (len(rows) - 1) * (1 - 1e-9) * spread**2)
-            surprise = len(rows) ** 0.5 if lone.any() else _UNHEARD_OF
+        spread = np.sqrt(np.einsum("ij,ij->j", unit, unit) / size)
+        # In a column that mostly sits at one end, such as a sparse count, a departure of chance q is about
+        # q^-½ standard deviations out, and rare ones would drown every other feature. This makes it q^-¼.
+        spread /= np.clip(2 * departures / size, 1 / size, 1) ** 0.25
+        if surprise is not None:
+            # One row is left out. Such columns would shrink with the rows, and make it look too near.
+            spread[2 * departures <= size] *= (size / (size + 1)) ** 0.5
+        else:
+            # If a training row is alone in departing, doing so is ordinary, and a new row is put as far out.
+            surprise = (2 * size) ** 0.25 if size > 2 and (departures == 1).any() else _UNHEARD_OF
         return cls(low + middle * extent, spread * extent, surprise)
 
     def __call__(self, rows: FloatArray) -> FloatArray:
@@ -56,7 +61,7 @@ def left_out_squares(scaled: FloatArray) -> FloatArray:
     """Each standardised training cell squared, had its row no part in the standard deviations."""
     size = len(scaled)
     squares = scaled * scaled
-    rest = squares * (-size / (size - 1) ** 2)
+    rest = squares * (-((size / (size - 1)) ** 2) / (np.einsum("ij,ij->j", scaled, scaled) + 1e-300))
     rest += size / (size - 1)
     # A row alone in leaving a column's value is already as far out as Scaling.surprise would put it.
     rest[rest < 1e-9] = 1

@@ -7,7 +7,7 @@ import numpy as np
 from atypicality.arrays import FloatArray, IntArray
 from atypicality.detectors.base import Detector
 from atypicality.detectors.machine_models import GaussianMachine, GeneralMachine
-from atypicality.detectors.model import Learner
+from atypicality.detectors.model import MOST_COMPARED, Learner
 from atypicality.detectors.pairwise import with_self_scores
 from atypicality.detectors.width import chosen_gamma
 from atypicality.svm.checks import check_fitted, check_positive
@@ -16,6 +16,7 @@ from atypicality.svm.kernels import Kernel
 
 class _SupportVectors(Detector):
     models = (GaussianMachine, GeneralMachine)
+    most_rows = MOST_COMPARED
     _sphere: ClassVar[bool]
 
     def __init__(

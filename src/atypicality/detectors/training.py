@@ -70,7 +70,7 @@ def _coarse(distinct: FloatArray) -> bool:
     for column in distinct.T:
         values, counts = np.unique(column, return_counts=True)
         if len(values) < len(column):
-            log_chance += np.log(counts @ counts / len(column) ** 2)
+            log_chance += float(np.log(counts @ counts / len(column) ** 2))
         elif len(values) > 1:
             gaps = np.diff(values)
             steps = gaps / max(gaps.min(), 1e-7 * gaps.max())

@@ -36,7 +36,7 @@ class Trimmed(Model):
     def boundary(self) -> float:
         return self.limit
 
-    def left_out(self, rows: FloatArray) -> FloatArray:
+    def left_out(self, rows: FloatArray) -> FloatArray | None:
         return self.errors.copy()
 
 

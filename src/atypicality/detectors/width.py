@@ -24,12 +24,12 @@ _WIDEST = 0.25
 
 def chosen_gamma(rows: FloatArray, abnormal: FloatArray | None = None) -> float:
     """The gamma of exp(−gamma·‖x − y‖²): the widest kernel that ranks about as well as the best."""
-    references = rows[mixed(rows)[:_REFERENCES]]
-    centre, spreads = references.mean(axis=0), references.std(axis=0)
+    few = rows[mixed(rows)[:_REFERENCES]]
+    centre, spreads = few.mean(axis=0), few.std(axis=0)
     total = float(spreads @ spreads)
     if not (len(rows) > 2 and total > 1e-100):
         return 1 / total if total > 1e-100 else 1.0
-    references = (references - centre) / total**0.5
+    references = (few - centre) / total**0.5
     probes = np.arange(min(_PROBES, len(rows)))
     parents = np.arange(_PROBES) % len(rows)
     decoys, varying = references[parents], spreads > 0

@@ -70,6 +70,6 @@ def check_kernel_matrix(matrix: FloatArray) -> None:
 
 
 def check_positive(name: str, value: Any, most: float = LARGEST_VALUE) -> None:
-    if not (isinstance(value, float | Real) and 0 < value <= most):
+    if not (isinstance(value, float | Real) and 0 < float(value) <= most):
         limit = f" and at most {most:g}" if most < LARGEST_VALUE else ""
         raise InputError(f"{name} must be a number above 0{limit}; got {value!r}.")

@@ -71,7 +71,7 @@ class SVC(ClassifierMixin, BaseEstimator):
         linear = self.kernel == "linear"
         gram = Gram(self._kernel, rows - self._kernel.origin if linear else self._kernel.points(rows))
         coefficients, self._intercepts = _fit_pairs(gram, codes, self._costs(labels), self.tol)
-        used = coefficients.any(axis=0).nonzero()[0]
+        used = np.flatnonzero(coefficients.any(axis=0))
         self.support_ = used[codes[used].argsort(kind="stable")]
         self.n_support_ = np.bincount(codes[used], minlength=len(self.classes_))
         self.support_vectors_ = np.empty((0, 0)) if gram.given else rows[self.support_]

@@ -24,7 +24,7 @@ def _exp(x: float) -> float:
     part, series = twos - whole, 0.0
     for coefficient in _SERIES:
         series = series * part + coefficient
-    return series * np.int64((np.int64(np.int32(whole)) + 1023) << 52).view(np.float64)  # type: ignore[return-value]
+    return series * np.int64((np.int64(np.int32(whole)) + 1023) << 52).view(np.float64)
 
 
 @compiled

@@ -76,7 +76,7 @@ def solve(
         if matrix is not None:
             taken = smo.descend(matrix, weights, gradient, lower, upper, enough, _STEPS_AT_ONCE)
         else:
-            size = _round_size(gram, free, np.count_nonzero(weights))
+            size = _round_size(gram, free, int(np.count_nonzero(weights)))
             chosen = _likeliest(weights, gradient - level, lower, upper, size, rounds)
             # While rows outside the round are far from settled, precision inside it is wasted.
             taken = _improve(gram, chosen, weights, gradient, lower, upper, max(enough / 2, gap / 50))

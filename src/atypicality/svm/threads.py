@@ -6,17 +6,19 @@ piece when they are free, so a starved thread delays only the piece it holds.
 
 import os
 import threading
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache
-from itertools import combinations_with_replacement
+from itertools import chain, combinations_with_replacement
 from typing import Any, TypeVar
 
 import numpy as np
 import scipy.linalg  # noqa: F401  (Compiled code uses SciPy's BLAS, which must be loaded to be found.)
 from threadpoolctl import ThreadpoolController
 
+from atypicality import progress
 from atypicality.arrays import FloatArray
 
 T = TypeVar("T")
@@ -71,28 +73,26 @@ def in_threads(function: Callable[[T], R], pieces: Sequence[T]) -> list[R]:
     local = one_blas_thread.local
     if getattr(local, "busy", False):
         return [function(piece) for piece in pieces]
-    with one_blas_thread() as allowed:
-        if min(allowed, len(pieces)) < 2:
-            return [function(piece) for piece in pieces]
-        results: dict[int, R] = {}
-        waiting = iter(list(enumerate(pieces)))
+    results: dict[int, R] = {}
+    waiting = iter(list(enumerate(pieces)))
 
-        def work() -> None:
-            local.busy = True
-            try:
-                for place, piece in waiting:
-                    results[place] = function(piece)
-            finally:
-                local.busy = False
-                # After an error or Ctrl-C the other threads find nothing left to start.
-                list(waiting)
+    def work(ticks: Iterator[int]) -> None:
+        local.busy = True
+        try:
+            for place, piece in waiting:
+                next((tick for tick in ticks if tick >= place), None)
+                results[place] = function(piece)
+        finally:
+            local.busy = False
+            # After an error or Ctrl-C the other threads find nothing left to start.
+            deque(chain(waiting, ticks), maxlen=0)
 
-        with ThreadPoolExecutor(allowed - 1) as pool:
-            helpers = [pool.submit(work) for _ in range(min(allowed, len(pieces)) - 1)]
-            work()
-            for helper in helpers:
-                helper.result()
-        return [results[place] for place in range(len(pieces))]
+    with one_blas_thread() as allowed, ThreadPoolExecutor(allowed) as pool:
+        helpers = [pool.submit(work, iter(())) for _ in range(min(allowed, len(pieces)) - 1)]
+        work(progress.track(range(len(pieces)), "Comparing rows", len(pieces)))
+        for helper in helpers:
+            helper.result()
+    return [results[place] for place in range(len(pieces))]
 
 
 def over_rows(function: Callable[[slice], object], count: int, work_per_row: float, band: int = 128) -> None:
