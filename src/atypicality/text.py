@@ -73,7 +73,7 @@ def page(*sections: Section) -> str:
     for title, paragraphs, rows, bullets in sections:
         first, rest = ("  - ", "    ") if bullets else ("  ", "  ")
         wrapper = TextWrapper(WIDTH, first, rest, break_long_words=False, break_on_hyphens=False)
-        lines = [wrapper.fill(printable(paragraph)) for paragraph in paragraphs] + table(rows)
+        lines = [wrapper.fill(printable(paragraph)) for paragraph in paragraphs if paragraph] + table(rows)
         if lines:
             blocks.append("\n".join([printable(title), *lines]))
     return "\n\n".join(blocks)

@@ -212,6 +212,16 @@ def object_caption(result: "Comparison") -> str:
     )
 
 
+def driver_caption(result: "Comparison") -> str:
+    recipe = result.material.recipe
+    if not (result.explanation.drivers and (recipe.transform or recipe.logged)):
+        return ""
+    return (
+        "The means are in the measurements' own units. The last column is on the scale that was tested, which may run "
+        "the other way."
+    )
+
+
 def driver_rows(result: "Comparison") -> list[list[str]]:
     def size(sds: float) -> str:
         return "knowns constant" if abs(sds) > 1e5 else f"{sds:+.1f}"
@@ -257,7 +267,7 @@ def summary(result: "Comparison") -> str:
         Section("What would settle it", result.advice, bullets=True),
         Section("The numbers", [design_line(result), meaning(result), *weight(result)]),
         Section("Objects", [object_caption(result)], object_rows(result)),
-        Section("Largest differences", rows=driver_rows(result)),
+        Section("Largest differences", [driver_caption(result)], driver_rows(result)),
         Section("Every method", rows=method_rows(result)),
         Section("Limits", result.notes, bullets=True),
         reading_section(result.origins),

@@ -70,7 +70,9 @@ def gaussian_pvalues(objects: Objects, chosen: IntArray, caution: float = 1) -> 
         pvalues = np.maximum(pvalues, _uneven_noise_pvalues(objects, chosen[:, 0]))
     pvalues = np.maximum(pvalues, objects.rounding_pvalue(chosen))
     if isinstance(objects, Measurements):
-        pvalues = np.minimum(pvalues, objects.single.pvalues(chosen, caution))
+        # The discount pays for taking the smaller of two p-values, except with one or two degrees of freedom.
+        price = 1 + (objects.varying > 1) / (3 * (len(objects) - 2) ** 1.5)
+        pvalues = np.minimum(np.minimum(pvalues, objects.single.pvalues(chosen, caution)) * price, 1)
     return np.maximum(pvalues, SMALLEST_PVALUE)
 
 

@@ -25,10 +25,6 @@ _SCALE = (
     "The conclusion is one of three. Different: the difference is more than one source would explain. "
     "Consistent: no difference was found. Inconclusive: the data do not settle it, for the reason given."
 )
-_AFTER_TRANSFORM = (
-    "The means are in the measurements' own units. The last column is on the scale that was tested, which may run "
-    "the other way."
-)
 _ORDERS = {
     "measured": "as given; known objects, then questioned ones",
     "random": "declared random or interleaved",
@@ -44,7 +40,6 @@ def content(result: Comparison) -> Content:
     marked = set(np.flatnonzero(result.standing_out).tolist())
     objects = Part("Each object", Table(wording.object_rows(result), wording.object_caption(result), marked))
     figures = _plots(result)
-    transformed = bool(result.material.recipe.transform or result.material.recipe.logged)
     parts = [
         Part("Question", _question(result)),
         Part("Conclusion", banner),
@@ -52,7 +47,7 @@ def content(result: Comparison) -> Content:
         numbers,
         Part("Limits", Bullets([*result.notes, *_standing_limits(result)])),
         objects,
-        Part("Largest differences", Table(wording.driver_rows(result), _AFTER_TRANSFORM * transformed)),
+        Part("Largest differences", Table(wording.driver_rows(result), wording.driver_caption(result))),
         Part("Every method", Table(wording.method_rows(result))),
         Part("Plots", *figures),
     ]
