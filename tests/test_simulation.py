@@ -109,6 +109,12 @@ def test_other_settings_neither_use_nor_remove_a_checkpoint(tmp_path, change):
     assert resumed(tmp_path)[1][0] == 6
 
 
+def test_another_program_does_not_use_a_checkpoint(tmp_path, monkeypatch):
+    interrupted(tmp_path, after=6)
+    monkeypatch.setattr(simulation, "_code_digest", lambda: "changed")
+    assert resumed(tmp_path)[1][0] == 0
+
+
 def test_a_damaged_checkpoint_is_simulated_again(tmp_path):
     interrupted(tmp_path, after=6)
     (path,) = tmp_path.iterdir()

@@ -88,8 +88,15 @@ def repeat(
     run = partial(_run, task, int(seed))
     if engine.checkpoints is None or settings is None:
         return track(_results(run, range(count), engine), description, count)
-    identity = json.dumps([__version__, np.__version__, description, count, int(seed), settings])
+    identity = json.dumps([_code_digest(), np.__version__, description, count, int(seed), settings])
     return track(_resumed(run, count, engine, identity), description, count)
+
+
+@lru_cache(maxsize=1)
+def _code_digest() -> str:
+    """An install from a repository can change without its version doing so."""
+    sources = sorted(Path(__file__).parent.rglob("*.py"))
+    return hashlib.sha256(b"".join([__version__.encode(), *map(Path.read_bytes, sources)])).hexdigest()
 
 
 def _run(task: Callable[[int, np.random.Generator], T], seed: int, number: int) -> T:

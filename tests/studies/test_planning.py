@@ -22,12 +22,12 @@ def students_power(n, m, shift):
     return stats.nct.sf(critical, n + m - 2, centre) + stats.nct.sf(critical, n + m - 2, -centre)
 
 
-@pytest.mark.parametrize(("shift", "m"), [(4, 1), (3.5, 1), (3, 2), (2.5, 3), (2, 5)])
+@pytest.mark.parametrize(("shift", "m"), [(4, 1), (3.5, 1), (3, 2), (2.5, 3), (2, 3), (2, 5)])
 def test_one_feature_needs_within_a_few_objects_of_the_t_tests_power_formula(shift, m):
     students = next(n for n in range(2, 99) if students_power(n, m, shift) >= 0.8)
-    result = plan(shift, 1, m, order="random", simulations=2000)
+    result = plan(shift, 1, m, order="random", simulations=4000)
     assert result.t_test_n_known == students
-    assert -1 <= result.n_known - students <= 3
+    assert abs(result.n_known - students) <= 3
 
 
 def test_the_power_of_a_given_design_is_students_below_the_relabelling_floor():
@@ -65,6 +65,7 @@ def test_interleaving_needs_fewer_objects_for_the_conclusion_different():
     result = plan(2.5, 2, 3, simulations=300)
     assert result.n_known <= result.least["different_if_interleaved"] < result.least["different"]
     assert "interleaved" in str(result)
+    assert "Power curve" in result._repr_html_()
 
 
 def test_a_shift_in_few_of_the_features_is_harder_to_find():

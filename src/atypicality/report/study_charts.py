@@ -16,7 +16,14 @@ def plot_of(chart: Chart) -> Plot:
     columns = min(chart.columns, len(chart.panels))
     rows = -(-len(chart.panels) // columns)
     height = 3.0 if len(chart.panels) == 1 else 0.5 + rows * (1.9 if columns > 2 else 2.3)
-    return Plot(partial(_draw, chart), chart.name, chart.caption, columns > 1, height, (rows, columns))
+    return Plot(
+        partial(_draw, chart),
+        f"For the dissertation's {chart.name}",
+        chart.caption,
+        columns > 1,
+        height,
+        (rows, columns),
+    )
 
 
 def _draw(chart: Chart, grid: Any) -> None:

@@ -7,7 +7,7 @@ from atypicality import __version__
 from atypicality.errors import InputError
 from atypicality.report.blocks import Banner, Bullets, Part, Plot, Table
 from atypicality.report.figures import svg
-from atypicality.report.page import document
+from atypicality.report.page import document, fragment
 from atypicality.report.plots.canvas import Axes, axes, legend
 from atypicality.report.study_charts import draw_panel
 from atypicality.storage import PathLike, check_output, writing
@@ -40,6 +40,10 @@ def parts(plan: Plan) -> list[Part]:
         ),
         Part("Assumptions", Bullets(plan.notes)),
     ]
+
+
+def notebook(plan: Plan) -> str:
+    return fragment(parts(plan))
 
 
 def check_plan_file(path: PathLike, inputs: list[str]) -> None:

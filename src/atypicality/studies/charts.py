@@ -44,7 +44,7 @@ class Panel:
 @dataclass(frozen=True)
 class Chart:
     name: str
-    """The dissertation's number for it, where it has one."""
+    """The dissertation's figure, table or section."""
     caption: str
     panels: Sequence[Panel]
     columns: int = 3

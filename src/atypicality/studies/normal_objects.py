@@ -3,11 +3,11 @@
 from math import comb
 
 import numpy as np
-from scipy import special
 
 from atypicality.arrays import FloatArray
 from atypicality.methods.objects import Measurements, Objects, Scores
 from atypicality.methods.table import METHODS
+from atypicality.scores.pairwise import chi2_of
 
 DISSERTATION, CALIBRATED = "obrien", "obrien-calibrated"
 ON_SCORES, ON_MEASUREMENTS = "default on the scores", "default"
@@ -22,14 +22,6 @@ _OBJECTS_AT_ONCE = 400
 def feature_count(n: int) -> int:
     """Chapter 2's choice, made so that the scores are nearly normal."""
     return 2 * n + comb(n, 2)
-
-
-def chi2_of(half: FloatArray, dof: int) -> FloatArray:
-    below, above = special.chdtr(dof, half), special.chdtrc(dof, half)
-    scores = np.where(below < 0.5, 1, -1) * special.ndtri(np.maximum(np.minimum(below, above), 1e-300))
-    ratio = np.maximum(half / dof, 1e-300)
-    deviance = np.sign(ratio - 1) * np.sqrt(np.maximum(dof * (ratio - 1 - np.log(ratio)), 0))
-    return np.where((np.minimum(below, above) > 1e-300) | (half == 0), scores, deviance)
 
 
 def scores_from_inner(inner: FloatArray, features: int) -> FloatArray:

@@ -187,5 +187,10 @@ class Plan:
             Section("Assumptions", self.notes, bullets=True),
         )
 
+    def _repr_html_(self) -> str:
+        from atypicality.report.study_plan import notebook
+
+        return notebook(self)
+
     def __repr__(self) -> str:
         return f"Plan({self.answer!r})"

@@ -10,7 +10,7 @@ from atypicality.studies.run import ALPHA, Findings, Run
 from atypicality.text import percent
 
 DESIGNS = (*((n, 1) for n in (4, 5, 6, 8, 10, 13, 18)), (4, 4), (10, 3), (13, 7), (13, 13), (20, 2))
-SHIFTS = (0.0, 0.25, 0.5, 0.75, 1.0, 1.5, 2.0, 3.0)
+SHIFTS = (0.0, 0.125, 0.25, 0.375, 0.5, 0.75, 1.0, 1.5, 2.0, 3.0)
 DRAWN = {"Figure 5": (4, 1), "Figure 6": (18, 1)}
 DRAWN_SHIFTS = (0.0, 0.5, 1.0)
 Cell = tuple[int, int, float]
@@ -37,7 +37,7 @@ def study(run: Run) -> Findings:
         return ", ".join(f"{row.quantity} {percent(row.value)}" for row in found)
 
     return Findings(
-        "As for the type I error, but the questioned objects' mean is moved by `shift` SD in every feature. Each "
+        "As for the type I error, but the questioned objects' mean is moved by the shift, in SD, in every feature. Each "
         f"design and shift is simulated {count:,} times, and the table gives the share with p ≤ {ALPHA}. "
         f"{normal.EXPLAINED}",
         [

@@ -107,7 +107,7 @@ def _heat_maps(grid: list[Row]) -> Chart:
             shares[int(row.setting["n_questioned"]) - 1, int(row.setting["n_known"]) - KNOWN_COUNTS[0]] = (
                 row.value
             )
-        heat = Heat(100 * shares, (0, 50), "% rejected", KNOWN_COUNTS, heights)
+        heat = Heat(100 * shares, (0, 60), "% rejected", KNOWN_COUNTS, heights)
         panels.append(Panel(name, "known objects", "questioned objects", heat=heat))
     return Chart("Figure 8a", f"True matches rejected at a nominal {percent(ALPHA)}.", panels, columns=2)
 
@@ -130,5 +130,5 @@ def _lines(grid: list[Row]) -> Chart:
                     "crosses",
                 )
             )
-        panels.append(Panel(f"{m} questioned", "known objects", "% rejected", series, y_limits=(0, 55)))
+        panels.append(Panel(f"{m} questioned", "known objects", "% rejected", series, y_limits=(0, 60)))
     return Chart("Figure 8b", f"True matches rejected at a nominal {percent(ALPHA)}.", panels)

@@ -60,7 +60,7 @@ def study(run: Run) -> Findings:
     )
     return Findings(
         f"Standard normal knowns and one test object, {count:,} times for each setting. In Table 6 the test object is "
-        "drawn from the source; in Table 8 it is fixed, with every coordinate at `position`. The tables give the "
+        "drawn from the source; in Table 8 it is fixed, with every coordinate at the position given. The tables give the "
         f"share accepted (p > {ALPHA}, or inside the SVM's boundary with ν = 0.1). {AS_IN_R} obrien is the "
         "dissertation's method, with the score of chapter 2 on d degrees of freedom.",
         [
