@@ -35,6 +35,19 @@ def test_shifted_profiles_of_unequal_length_match_their_own_tool_only():
     known = marks(0, 7)
     assert at.compare(known, marks(0, 3), score="cross-correlation").conclusion != "different"
     assert at.compare(known, marks(1, 3), score="cross-correlation").conclusion == "different"
+    unasked = at.compare(known, marks(1, 3))
+    assert unasked.conclusion == "different" and "cross-correlation" in unasked.notes[0]
+
+
+@pytest.mark.parametrize("shape", ["noise", "walks", "one shape"])
+def test_profiles_that_are_not_shifted_are_compared_point_by_point(shape):
+    rng = np.random.default_rng(0)
+    rows = rng.normal(size=(7, 300))
+    rows = {"noise": rows, "walks": rows.cumsum(axis=1), "one shape": rows + 5 * rng.normal(size=300)}[shape]
+    assert (
+        at.compare([row[: 290 + i] for i, row in enumerate(rows[:5])], rows[5:, :290]).to_dict()["score"]
+        is None
+    )
 
 
 def test_the_chi2_score_is_standard_normal_and_keeps_far_objects_in_order():

@@ -103,7 +103,7 @@ def compare(
     >>> known = [-0.626, 0.184, -0.836, 1.595, 0.330, -0.820, 0.487, 0.738]
     >>> result = compare(known, [12.0])
     >>> result.conclusion, round(result.pvalue, 6)
-    ('different', 4e-06)
+    ('different', 3e-06)
     """
     settings = _Settings(method, alpha, order, population, rule, model)
     recipe = Recipe.of(transform, score, kind, logged)
@@ -121,10 +121,13 @@ def compare(
         samples.append(population.data)
     matched = match(*samples)
     check_one_source(matched[0])
+    recipe, remarks = recipe.suited_to(matched[0])
     material = Material.of(matched[:2], recipe)
     offer = None if population is None else offer_for_measurements(population, matched, recipe)
     n = len(matched[0].averaged())
-    return _compare(material, n, settings, tuple(sample.origin for sample in matched), matched[0], offer)
+    return _compare(
+        material, n, settings, tuple(sample.origin for sample in matched), matched[0], offer, remarks
+    )
 
 
 def compare_scores(
@@ -169,7 +172,7 @@ def _compare(
     origins: tuple[Origin, ...],
     known: Sample | None,
     offer: Offer | None,
-    remarks: tuple[str, ...] = (),
+    remarks: tuple[str, ...],
 ) -> Comparison:
     methods = configured(settings.rule, settings.model)
     method = methods["rotation" if settings.method == "all" else settings.method]

@@ -141,7 +141,6 @@ def screen(
     check_choice("method", method, [name for name, known in METHODS.items() if not known.is_rule])
     check_probability("alpha", alpha)
     test, sample = METHODS[method], None
-    remarks: tuple[str, ...] = ()
     if isinstance(objects, ScoreMatrix) or (kind is not None and score is None):
         matrix = as_score_matrix(objects)
         if transform is not None or score is not None:
@@ -153,7 +152,8 @@ def screen(
         sample = as_sample(objects, "objects", columns=columns, ignore=ignore, object=object)
         if ignore is not None:
             check_ignored(sample.unfound)
-        material, origin = Material.of([sample], Recipe.of(transform, score, kind)), sample.origin
+        recipe, remarks = Recipe.of(transform, score, kind).suited_to(sample)
+        material, origin = Material.of([sample], recipe), sample.origin
     check_size(material, len(material) - 1, test)
     distinct, _, copies = without_copies(material, len(material)) if len(material) > 2 else (material, 0, ())
     if len(distinct) <= test.minimum_known:

@@ -35,7 +35,7 @@ _REASONS = {
     "so few objects it can never reach the level asked for.",
 }
 _POPULATION = (
-    "Give past measurements of other sources (--population FILE --source COLUMN). They show how much one "
+    "Give past measurements of 20 or more other sources (--population FILE --source COLUMN). They show how much one "
     "source really varies in your laboratory."
 )
 
@@ -117,13 +117,14 @@ def weight(result: "Comparison") -> list[str]:
     match, ratio, bounds = evidence.random_match, evidence.likelihood_ratio, evidence.calibration.weighing
     against = "these known objects" if match.for_these_knowns else "one another's objects"
     favoured, other = ("first", "second") if ratio >= 1 else ("second", "first")
+    at_bound = ratio in (bounds.lowest, bounds.highest)
+    times = f"{int(max(ratio, 1 / ratio) + 1e-9):,}" if at_bound else number(max(ratio, 1 / ratio), 2)
     bounded = " That is the most that a population of this size can support."
     return [
         f"Random match probability: {percent(match.probability)} (at most {percent(match.upper_bound)}, with 95% "
         f"confidence). That share of {counted(match.sources, 'other source')} would not be excluded by {against}.",
-        f"Likelihood ratio: {number(ratio, 2)}. The findings are about {number(max(ratio, 1 / ratio), 2)} times as "
-        f"probable under the {favoured} proposition as under the {other}."
-        + (bounded if ratio in (bounds.lowest, bounds.highest) else ""),
+        f"Likelihood ratio: {times if ratio >= 1 else number(ratio, 2)}. The findings are about {times} times as "
+        f"probable under the {favoured} proposition as under the {other}." + bounded * at_bound,
         f"First proposition: {SAME_SOURCE}",
         f"Second proposition: {OTHER_SOURCE}",
     ]
@@ -167,6 +168,11 @@ def _model_notes(result: "Comparison") -> list[str]:
             found.append(
                 f"The population's sources have too few objects for this design. It was calibrated on "
                 f"{calibration.cut.n} against {calibration.cut.m} and scaled, so longer drift is not measured."
+            )
+        if result.conclusion == ("different" if evidence.likelihood_ratio > 1 else "consistent"):
+            found.append(
+                "The conclusion and the likelihood ratio point different ways. The conclusion asks only whether the "
+                "difference is usual within one source; the ratio also asks how usual it is between two. Report both."
             )
         if evidence.outside:
             found.append(
@@ -255,7 +261,8 @@ def design_line(result: "Comparison") -> str:
     if result.known is None:
         parts.append(f"{recipe['kind']} scores")
     else:
-        parts.append(counted(len(result.known.measurements), "measurement"))
+        points = counted(len(result.known.measurements), "measurement")
+        parts.append(points if result.material.curves is None else "whole profiles")
         parts += [f"transform: {', '.join(recipe['transform'])}"] * bool(recipe["transform"])
         parts += [f"score: {recipe['score']}"] * bool(recipe["score"])
     return "; ".join([*parts, result.test.title]) + "."

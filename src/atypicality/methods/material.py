@@ -15,6 +15,7 @@ from atypicality.sample.lazy import pick
 from atypicality.sample.sample import Sample
 from atypicality.sample.score_matrix import ScoreMatrix
 from atypicality.scores import pairwise
+from atypicality.scores.cross_correlation import look_shifted
 from atypicality.scores.transforms import LOGARITHMS, transform_steps, transformed, unlogged
 
 SMALLEST, LARGEST = 1e-100, 1e100
@@ -39,6 +40,26 @@ class Recipe:
             if "log" in steps:
                 raise InputError("The input is declared as logged already. Drop the log transform.")
         return cls(steps, score, kind, logged)
+
+    def suited_to(self, sample: Sample) -> tuple["Recipe", tuple[str, ...]]:
+        """With no score chosen, traces that start anywhere are aligned first; and a note if so.
+
+        Point by point they would all look equally unlike, and marks of any tool would pass as consistent.
+        """
+        from_start = sample.curves is not None if sample.axis is None else sample.axis[0] == 0
+        if self.score is not None or not from_start:
+            return self, ()
+        objects = sample.averaged()
+        curves, sources = objects.curves or list(objects.values), objects.sources or [""] * len(objects)
+        if not look_shifted(
+            [curve for curve, source in zip(curves, sources, strict=True) if source == sources[0]]
+        ):
+            return self, ()
+        note = (
+            "The profiles are shifted against one another, so they were compared by maximum cross-correlation. "
+            "To compare them point by point, choose the score euclidean."
+        )
+        return replace(self, score="cross-correlation"), (note,)
 
     def to_dict(self) -> dict[str, Any]:
         score = getattr(self.score, "__name__", "own function") if callable(self.score) else self.score

@@ -122,7 +122,10 @@ class Population:
         check_choice("order", order, ORDERS)
         check_count("n_known", n_known)
         check_count("n_questioned", n_questioned)
-        background, _ = self.prepared(Recipe.of(transform, score, None))
+        recipe = Recipe.of(transform, score, None)
+        background, _ = self.prepared(
+            recipe.suited_to(self.data)[0] if isinstance(self.data, Sample) else recipe
+        )
         if problem := background.too_small(Design(n_known, n_questioned, order)):
             raise InputError(f"The population is too small to calibrate: {problem}.")
         for m in {n_questioned, 1}:

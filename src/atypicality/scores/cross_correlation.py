@@ -10,6 +10,7 @@ from atypicality.progress import track
 
 LEAST_OVERLAP = 0.8
 """Of the shorter profile. Shorter overlaps would correlate well by chance."""
+_SAMPLED = 8
 _CELLS_AT_ONCE = 2**19
 
 
@@ -43,3 +44,22 @@ def cross_correlation(curves: Sequence[FloatArray]) -> FloatArray:
             best = np.where(usable, (products - total_i * total_j / count) / scale, -1).max(axis=1)
             scores[i, j[:, 0]] = scores[j[:, 0], i] = np.minimum(best, 1)
     return scores
+
+
+def look_shifted(curves: Sequence[FloatArray]) -> bool:
+    """Whether profiles of one source agree far better once shifted than point by point."""
+    length = min(map(len, curves))
+    if (
+        len(curves) < 2
+        or length < 100
+        or any(np.ptp(np.diff(curve[:length])) == 0 for curve in curves[:_SAMPLED])
+    ):
+        return False
+    # Slopes, because slow waves correlate well at some shift by chance.
+    step = length // 100
+    slopes = [curve[step:] - curve[:-step] for curve in curves[:_SAMPLED]]
+    pairs = np.triu_indices(len(slopes), 1)
+    with np.errstate(invalid="ignore", divide="ignore"):
+        fixed = np.median(np.asarray(np.corrcoef([slope[: length - step] for slope in slopes]))[pairs])
+        chance = 0.3 + 0.25 / np.sqrt(len(pairs[0]))
+        return bool(fixed < 0.5 and np.median(cross_correlation(slopes)[pairs]) > max(chance, fixed + 0.3))

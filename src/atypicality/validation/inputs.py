@@ -45,10 +45,13 @@ class Inputs:
                 "Two score matrices hold no scores against each other. Give one matrix of all objects."
             )
         matched = match(*samples) if samples else ()
+        recipe, notes = recipe.suited_to(matched[0]) if matched else (recipe, ())
         prepared = [part.prepared(recipe, *matched[i : i + 1]) for i, part in enumerate(given)]
         own, origins = prepared[0][0], tuple(data.origin for data in matched or [part.data for part in given])
         names = matched[0].measurements if matched else ()
-        inputs = cls(own, own.material, Supply(own.groups, own.groups), own.sources, names, origins)
+        inputs = cls(
+            own, own.material, Supply(own.groups, own.groups), own.sources, names, origins, notes=notes
+        )
         if against is not None:
             inputs = inputs._against(*prepared[1], matched[0])
         return inputs if background is None else inputs._learning_from(*prepared[-1], matched[:-1])
@@ -76,7 +79,7 @@ class Inputs:
             *([side.get(source, np.arange(0)) for source in sources] for side in (known, questioned))
         )
         material = self.material.followed_by(second.material)
-        return replace(self, material=material, supply=supply, sources=sources, notes=tuple(notes))
+        return replace(self, material=material, supply=supply, sources=sources, notes=(*self.notes, *notes))
 
     def _learning_from(self, outside: Background, index: RowIndex | None, judged: Sequence[Sample]) -> Self:
         if index is not None:
