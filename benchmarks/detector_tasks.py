@@ -99,7 +99,7 @@ def public_tasks(rng: np.random.Generator) -> Iterator[Task]:
         ("letters", letters[:, 1:].astype(float), letters[:, 0]),
         ("digits", *load_digits(return_X_y=True)),
     ):
-        for label in np.unique(labels):
+        for label in np.repeat(np.unique(labels), 1 if family == "letters" else 5):
             yield _split(family, rows[labels == label], rows[labels != label], rng)
     genuine = np.vstack([oregano("Target_Train"), oregano("Target_Test")])
     for _ in range(5):

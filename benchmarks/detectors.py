@@ -22,6 +22,7 @@ from sklearn.metrics import roc_auc_score
 from sklearn.neighbors import LocalOutlierFactor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
+from tables import show
 
 from atypicality import detectors
 from atypicality.svm import SVC
@@ -84,9 +85,8 @@ RANKERS = {
 
 
 def print_table(title, heading, rows):
-    print(f"\n{title}\n\n| | {' | '.join(heading)} |\n|---|{'---|' * len(heading)}")
-    for name, cells in rows:
-        print(f"| {name} | {' | '.join(cells)} |", flush=True)
+    print(f"\n{title}")
+    show(["", *heading], ([name, *cells] for name, cells in rows))
 
 
 def flagged(make, training, *groups):
@@ -155,7 +155,10 @@ def oregano_rates(seed, sets):
     def cells(make):
         rng = np.random.default_rng(seed)
         for size in sizes:
-            shares = [flagged(make, *np.split(rng.permutation(pooled), [size]), other) for _ in range(sets)]
+            shares = [
+                flagged(make, *np.split(rng.permutation(pooled), [size]), other)
+                for _ in range(sets * 20 // size)
+            ]
             yield "{:.1f} / {:.0f}".format(*100 * np.mean(shares, axis=0))
         yield "{:.0f} / {:.0f}".format(*100 * np.array(flagged(make, training, test, other)))
 
@@ -201,11 +204,13 @@ def agreement(seed, sets):
             rows, new = np.split(rng.normal(size=(size + 5000, width)) + 0.7, [size])
             labels = np.digitize(rows[:, 0] + rows[:, 1] ** 2 / 2 + rng.normal(size=size) / 2, [0.7, 1.7])
             ours, theirs = (make(kernel=kernel).fit(rows, labels).predict(new) for make in makers)
-            shares.append(100 * np.mean(ours == theirs))
-        return f"{min(shares):.2f}"
+            order = rng.permutation(size)
+            shuffled = makers[1](kernel=kernel).fit(rows[order], labels[order]).predict(new)
+            shares.append([np.mean(ours == theirs), np.mean(shuffled == theirs)])
+        return "{:.2f} ({:.2f})".format(*100 * np.min(shares, axis=0))
 
     print_table(
-        "Labels equal to scikit-learn's, %: least over four sizes",
+        "Labels equal to scikit-learn's, %: least over four sizes (its own, with the rows shuffled)",
         kernels,
         ((n, [cell(m, k) for k in kernels]) for n, m in pairs.items()),
     )

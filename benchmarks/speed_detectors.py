@@ -13,7 +13,7 @@ from atypicality import detectors
 from atypicality.svm import SVC
 
 SIZES = [(20, 32), (300, 8), (2000, 16), (3000, 100), (20_000, 16), (5000, 512)]
-SLOW_PEER_ROWS = 1500
+SLOW_PEER_ROWS = 1000
 """scikit-learn's kernel density takes minutes on the large sizes, so there both sides score this many rows."""
 TEXTBOOK = {"alpha": None, "standardize": False}
 
@@ -83,6 +83,8 @@ def races_of(size, width):
     ]
     shape = f"{size:,} × {width}"
     for name, target, options, place, theirs in table:
+        if name == "SVDD" and size > 3000:
+            continue  # With the Gaussian kernel it runs the one-class SVM's code.
         kind, scored = getattr(detectors, name), some if name == "KernelDensity" else new
         yield Race(
             f"{name}, {shape}",

@@ -151,3 +151,11 @@ def test_abnormal_examples_reveal_a_hole_that_the_data_alone_do_not(rng, machine
 def test_abnormal_examples_are_not_silently_ignored(rng):
     with pytest.warns(UserWarning, match="Gaussian width"):
         Mahalanobis().fit(rng.normal(size=(9, 2)), abnormal=[[9, 9]])
+
+
+@pytest.mark.parametrize("machine", [OneClassSVM, SVDD])
+@pytest.mark.parametrize("kernel", ["rbf", "linear", "poly"])
+def test_support_vectors_are_training_rows_in_their_own_units(rng, machine, kernel):
+    rows = rng.normal(size=(30, 3)) * [1, 50, 0] + 7
+    detector = machine(kernel=kernel).fit(rows)
+    np.testing.assert_allclose(detector.support_vectors_, rows[detector.support_])

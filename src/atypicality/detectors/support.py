@@ -78,6 +78,16 @@ class _SupportVectors(Detector):
         return self._model.support if self._kept is None else self._kept[self._model.support]
 
     @property
+    def support_vectors_(self) -> FloatArray:
+        """Those rows, in the features' own units."""
+        check_fitted(self)
+        kernel, centres = self._model.kernel, self._model.centres
+        if kernel.name == "rbf":
+            centres = centres / (2 * kernel.gamma) ** 0.5
+        centred = kernel.name == "rbf" or (kernel.name == "linear" and self._sphere)
+        return self._unscaled(centres + centred * kernel.origin)
+
+    @property
     def dual_coef_(self) -> FloatArray:
         """The support vectors' weights, in one row. They sum to 1 for SVDD, and to ν·n for the one-class SVM."""
         check_fitted(self)
@@ -122,4 +132,4 @@ class SVDD(_SupportVectors):
         check_fitted(self)
         if self._model.kernel.name != "linear":
             raise AttributeError("center_ is a point of the input space only for the linear kernel.")
-        return self._unscaled(self._model.weights @ self._model.centres + self._model.kernel.origin)
+        return self._model.weights @ self.support_vectors_

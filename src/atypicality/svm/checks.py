@@ -36,7 +36,8 @@ def checked_rows(estimator: Any, rows: Any, *, fitting: bool) -> FloatArray:
     except ValueError as error:
         if fitting:
             known.pop("n_features_in_", None)
-        raise InputError(str(error)) from None
+        hint = ". Give only the columns of measurements." * str(error).startswith("could not convert string")
+        raise InputError(f"{error}{hint}") from None
     estimator.n_features_in_ = rows.shape[1]
     return rows
 

@@ -24,8 +24,8 @@ from atypicality.arrays import FloatArray
 T = TypeVar("T")
 R = TypeVar("R")
 
-WORTH_A_THREAD = 8e6
-"""Multiply-adds below which starting a thread costs more than it saves."""
+_TRIFLE, _PIECE, _WORTH_THREADS = 5e5, 8e6, 8e7
+"""Multiply-adds: too few for BLAS to start threads, in one piece, and enough to repay starting ours."""
 
 
 @cache
@@ -97,11 +97,17 @@ def in_threads(function: Callable[[T], R], pieces: Sequence[T]) -> list[R]:
 
 def over_rows(function: Callable[[slice], object], count: int, work_per_row: float, band: int = 128) -> None:
     """Call `function` on slices that cover `count` rows, in threads if the work is worth it."""
-    if count * work_per_row < WORTH_A_THREAD / 16:
+    if count * work_per_row < _TRIFLE:
         function(slice(0, count))
         return
-    step = band * max(1, round(WORTH_A_THREAD / work_per_row / band))
-    in_threads(function, [slice(start, min(start + step, count)) for start in range(0, count, step)])
+    step = band * max(1, round(_PIECE / work_per_row / band))
+    parts = [slice(start, min(start + step, count)) for start in range(0, count, step)]
+    if count * work_per_row >= _WORTH_THREADS:
+        in_threads(function, parts)
+        return
+    with one_blas_thread():
+        for part in parts:
+            function(part)
 
 
 def symmetric_matrix(
