@@ -180,3 +180,19 @@ def test_a_million_rows_are_scored_in_little_more_memory_than_their_results():
     tracemalloc.stop()
     assert peak < 50e6 < new.nbytes
     assert 0.02 < result.flagged.mean() < 0.08
+
+
+def test_pieces_of_one_item_do_not_vouch_for_each_other():
+    rng = np.random.default_rng(0)
+    training = pd.DataFrame(np.repeat(rng.normal(size=(200, 6)), 3, axis=0) + rng.normal(size=(600, 6)) / 20)
+    training, new = training.add_prefix("c"), pd.DataFrame(rng.normal(size=(2000, 6))).add_prefix("c")
+    assert detect(training, new).flagged.mean() > 0.3
+    result = detect(training.assign(item=[f"I{row // 3}" for row in range(600)], piece=[1, 2, 3] * 200), new)
+    assert result.siblings == "item"
+    assert 0.01 < result.flagged.mean() < 0.08
+    assert detect(training.assign(batch=[f"B{row % 150}" for row in range(600)]), new).siblings is None
+
+
+def test_new_glass_items_hold_the_level_against_training_items_of_three_pieces(command, data):
+    result = command("detect", data / "glass-nfi/training.csv", data / "glass-nfi/duplo.csv", "--json").json
+    assert result["n_flagged"] / result["n_tested"] <= 0.07

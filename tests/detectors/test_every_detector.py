@@ -202,3 +202,8 @@ def test_numba_is_loaded_only_by_the_detectors_that_use_it():
     )
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert done.stdout.split() == ["False"] * 5 + ["True"], done.stderr
+
+
+def test_steps_of_coarse_data_are_not_taken_for_gaps(kind, rng):
+    shares = [np.mean(kind().fit_predict(rng.poisson(0.3, (300, 3))) == -1) for _ in range(4)]
+    assert np.mean(shares) <= 0.07

@@ -12,6 +12,7 @@ from atypicality import progress
 from atypicality.arrays import BoolArray, FloatArray, IntArray
 from atypicality.detectors.calibration import Calibration, outlier_pvalues
 from atypicality.detectors.columns import Columns, known_columns
+from atypicality.detectors.groups import group_numbers
 from atypicality.detectors.left_out import left_out_remoteness, part
 from atypicality.detectors.model import FEW, Learner, Model
 from atypicality.detectors.scaling import Scaling
@@ -35,6 +36,7 @@ class Detector(OutlierMixin, BaseEstimator):
 
     models: ClassVar[tuple[type[Model], ...]]
     """What `_learner` can produce, and so what a saved file may hold."""
+    takes_groups: ClassVar[bool] = True
     most_rows: ClassVar[float] = np.inf
     alpha: float | None
     standardize: bool
@@ -65,10 +67,14 @@ class Detector(OutlierMixin, BaseEstimator):
     def _learns_from_abnormal(self) -> bool:
         return False
 
-    def fit(self, X: Any, y: Any = None, abnormal: Any = None) -> Self:
-        """Learn from genuine objects, a row each. `abnormal` rows help to choose a Gaussian width."""
+    def fit(self, X: Any, y: Any = None, abnormal: Any = None, groups: Any = None) -> Self:
+        """Learn from genuine objects, a row each.
+
+        `abnormal` rows help to choose a Gaussian width. `groups` labels rows that are more alike than a new
+        object would be, such as pieces of one item; calibration leaves those out together.
+        """
         rows = self._checked(X, fitting=True)
-        return self._fit(rows, None if abnormal is None else self._checked(abnormal, fitting=False))
+        return self._fit(rows, None if abnormal is None else self._checked(abnormal, fitting=False), groups)
 
     def score_samples(self, X: Any) -> FloatArray:
         """The method's own score. Higher is more typical."""
@@ -131,7 +137,7 @@ class Detector(OutlierMixin, BaseEstimator):
                 self.feature_names_in_ = np.array(sample.measurements, dtype=object)
         return rows
 
-    def _fit(self, rows: FloatArray, abnormal: FloatArray | None = None) -> Self:
+    def _fit(self, rows: FloatArray, abnormal: FloatArray | None, groups: Any) -> Self:
         self._calibration, self._kept, self._origin, self._places = None, None, None, slice(None)
         if abnormal is not None and not self._learns_from_abnormal:
             warnings.warn(
@@ -146,7 +152,7 @@ class Detector(OutlierMixin, BaseEstimator):
                 learner = self._learner(scaled, None if abnormal is None else self._scaled(abnormal))
                 self._model: Any = learner(scaled)
                 if self.alpha is not None:
-                    self._calibrate(learner, rows, scaled)
+                    self._calibrate(learner, rows, scaled, groups)
         except BaseException:
             # Half of a new fit must not pass for a fitted detector.
             self.__dict__.pop("n_features_in_", None)
@@ -177,8 +183,12 @@ class Detector(OutlierMixin, BaseEstimator):
         self._kept, self._places, self.n_copies_ = kept, places, len(rows) - len(kept)
         return part(rows, kept, kept, self._pairwise)
 
-    def _calibrate(self, learner: Learner, rows: FloatArray, scaled: FloatArray) -> None:
-        left_out = left_out_remoteness(self._model, learner, rows, scaled, self._scaling, self._pairwise)
+    def _calibrate(self, learner: Learner, rows: FloatArray, scaled: FloatArray, groups: Any) -> None:
+        if groups is not None and self._kept is not None:
+            groups = group_numbers(groups, len(rows) + self.n_copies_, self._kept)
+        left_out = left_out_remoteness(
+            self._model, learner, rows, scaled, self._scaling, self._pairwise, groups
+        )
         self._left_out, self._few_rows = left_out, self._tail_rows(scaled) if len(rows) <= FEW else None
         self._calibration = Calibration.of(left_out[self._genuine(left_out, scaled)], self._few_rows)
 

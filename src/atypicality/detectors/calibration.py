@@ -24,6 +24,8 @@ _SPIKE_MARGIN = 1.5
 _OVERWHELMING = 3
 """Past this many times the remotest training row, the score alone takes a row below the floor."""
 _GAP_LEVEL = 0.01
+_COARSE_STEP = 5
+"""Where many rows tie, remoteness moves in steps, and one of up to this ratio is no gap."""
 _CELLS_AT_ONCE = 2**19
 
 
@@ -140,6 +142,9 @@ def stragglers(ordered: FloatArray) -> int:
     total = np.maximum(
         sums[outside + count] - sums[outside] - count * logs[outside + count], count / _STEEPEST
     )
+    gaps = logs[outside - 1] - logs[outside]
+    if np.mean(np.diff(logs) > -1e-9) > 0.2:
+        gaps = np.maximum(gaps - np.log(_COARSE_STEP), 0)
     # That several rows all clear a gap is less likely than that one does.
-    excess = np.minimum(outside**0.5, 1.5) * (logs[outside - 1] - logs[outside])
+    excess = np.minimum(outside**0.5, 1.5) * gaps
     return int(outside[(1 + excess / total) ** -count <= _GAP_LEVEL].max(initial=0))

@@ -30,9 +30,11 @@ class Clusters(Model):
     sizes: Annotated[FloatArray, "clusters", POSITIVE]
     radius: float
     """The least that encloses every training row."""
+    margin: float
+    """Added to distances. In coarse data whole clusters sit on their centres, and any other row would look wild."""
 
     @classmethod
-    def fit(cls, rows: FloatArray, count: int, seed: int) -> Self:
+    def fit(cls, rows: FloatArray, count: int, seed: int, margin: float | None = None) -> Self:
         few = rows[mixed(rows)[: _ENOUGH_A_CLUSTER * count]]
         origin = few.mean(axis=0)
         few -= origin
@@ -49,17 +51,19 @@ class Clusters(Model):
         members = vq(points, centres, check_finite=False)[0] == np.arange(len(centres))[:, None]
         sizes = members.sum(axis=1, dtype=float)
         centres = members[sizes > 0] @ points / sizes[sizes > 0, None]
-        radius = _distances(points, centres).min(axis=1).max() * (1 + 1e-9)
-        return cls(origin, centres, sizes[sizes > 0], float(radius))
+        distances = _distances(points, centres).min(axis=1)
+        if margin is None:
+            margin = max(float(distances.mean() - 2 * np.quantile(distances, 0.25)), 0) * (count > 1)
+        return cls(origin, centres, sizes[sizes > 0], float(distances.max()), margin)
 
     def remoteness(self, rows: FloatArray) -> FloatArray:
-        return _distances(rows - self.origin, self.centres).min(axis=1)
+        return _distances(rows - self.origin, self.centres).min(axis=1) + self.margin
 
     def score(self, remoteness: FloatArray) -> FloatArray:
-        return -remoteness
+        return self.margin - remoteness
 
     def boundary(self) -> float:
-        return self.radius
+        return (self.radius + self.margin) * (1 + 1e-9)
 
     def left_out(self, rows: FloatArray) -> FloatArray | None:
         if len(rows) < _ENOUGH_A_CLUSTER * len(self.centres):
@@ -71,7 +75,7 @@ class Clusters(Model):
         distances[index, own] = np.where(
             sizes > 1, distances[index, own] * sizes / np.maximum(sizes - 1, 1), np.inf
         )
-        return distances.min(axis=1)
+        return distances.min(axis=1) + self.margin
 
 
 def _distances(points: FloatArray, centres: FloatArray) -> FloatArray:
@@ -112,7 +116,10 @@ class KMeansBoundary(Detector):
         default = min(max(len(rows) // _ROWS_A_CLUSTER, 1), _DEFAULT_CLUSTERS)
         count = default if self.n_clusters is None else self.n_clusters
         check_count("n_clusters", count)
-        return lambda part: Clusters.fit(part, count, self.random_state)
+        whole = Clusters.fit(rows, count, self.random_state)
+        return lambda part: (
+            whole if part is rows else Clusters.fit(part, count, self.random_state, whole.margin)
+        )
 
     @property
     def cluster_centers_(self) -> FloatArray:

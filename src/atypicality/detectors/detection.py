@@ -13,6 +13,7 @@ from atypicality.detectors import DEFAULT, DETECTORS, named
 from atypicality.detectors.base import Detector
 from atypicality.detectors.columns import known_columns
 from atypicality.detectors.discovery import qvalues
+from atypicality.detectors.groups import sibling_label
 from atypicality.detectors.saving import parameters, short_name
 from atypicality.errors import InputError, check_choice, check_probability
 from atypicality.sample.intake import as_sample
@@ -47,6 +48,8 @@ class Detection:
     worst_features: Sequence[str] | None = None
     """From Ransac: the measurement of each object that the others explain least."""
     abnormal: Sample | None = None
+    siblings: str | None = None
+    """The training label whose groups of rows are much alike."""
 
     @property
     def tested(self) -> Sample:
@@ -71,6 +74,11 @@ class Detection:
         notes = []
         if self.training is not None and (copies := len(self.training) - self.n_training):
             notes.append(f"Exact copies count once: {counted(copies, 'training row')} set aside.")
+        if self.siblings:
+            done = "They are left out together when calibrating, since a new object has no such neighbours."
+            advice = "This detector counts them as separate objects; average them with --object."
+            way = done if self.detector.takes_groups else advice
+            notes.append(f"Training rows with the same {self.siblings} are much alike. {way}")
         if self.training is not None and self.new is not None:
             wild = np.flatnonzero(self.detector.training_pvalues() <= 0.01 / self.n_training)
             if len(wild):
@@ -200,7 +208,7 @@ def detect(
     if fdr is not None:
         check_probability("fdr", fdr)
     given = {"training": training, "new": new, "abnormal": abnormal}
-    fitted = isinstance(training, Detector)
+    fitted, siblings = isinstance(training, Detector), None
     samples = {
         role: as_sample(data, f"{role} objects")
         for role, data in given.items()
@@ -222,7 +230,9 @@ def detect(
         samples = {
             role: each.averaged() for role, each in zip(samples, match(*samples.values()), strict=True)
         }
-        chosen.fit(samples["training"], abnormal=samples.get("abnormal"))
+        siblings = sibling_label(samples["training"])
+        groups = list(samples["training"].labels[siblings]) if siblings and chosen.takes_groups else None
+        chosen.fit(samples["training"], abnormal=samples.get("abnormal"), groups=groups)
     if new is None:
         tested, scores, pvalues = samples["training"], chosen.training_scores(), chosen.training_pvalues()
     else:
@@ -243,6 +253,7 @@ def detect(
         adjusted,
         worst,
         samples.get("abnormal"),
+        siblings,
     )
 
 

@@ -20,11 +20,17 @@ def left_out_remoteness(
     scaled: FloatArray,
     scaling: Scaling | None,
     pairwise: bool,
+    groups: IntArray | None,
 ) -> FloatArray:
-    """Few rows are left out one by one. Many use the model's own formula, or else folds."""
+    """Few rows are left out one by one. Many use the model's own formula, or else folds.
 
-    def refitted(table: FloatArray, count: int, whole: Scaling | None) -> FloatArray:
-        folds, remoteness = np.arange(len(table)) % count, np.empty(len(table))
+    Rows of one group are left out together.
+    """
+    units = np.arange(len(rows)) if groups is None else groups
+
+    def refitted(table: FloatArray, most: int, whole: Scaling | None) -> FloatArray:
+        count = min(most, int(units.max()) + 1)
+        folds, remoteness = units % count, np.empty(len(table))
         for fold in progress.track(range(count), "Calibrating", count):
             inside, outside = np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
             training, held = part(table, inside, inside, pairwise), part(table, outside, inside, pairwise)
@@ -36,7 +42,7 @@ def left_out_remoteness(
 
     if len(rows) <= model.refit_up_to:
         return refitted(rows, len(rows), scaling)
-    remoteness = model.left_out(scaled)
+    remoteness = model.left_out(scaled) if groups is None else None
     if remoteness is None:
         # The folds share one scaling, or a wild row would make its whole fold look remote.
         remoteness = refitted(scaled, 10 if len(rows) < 1000 else 5, None)

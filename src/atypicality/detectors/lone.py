@@ -125,6 +125,7 @@ class Atypicality(Detector):
     array([0.0157])
     """
 
+    takes_groups = False
     models = (KnownMeasurements, KnownScores)
 
     def __init__(
@@ -181,8 +182,10 @@ class Atypicality(Detector):
             return lambda some: KnownMeasurements(some.copy(), bool(self.standardize))
         return lambda some: KnownScores(some.copy(), kind, self._self_scored)
 
-    def _calibrate(self, learner: Learner, rows: FloatArray, scaled: FloatArray) -> None:
+    def _calibrate(self, learner: Learner, rows: FloatArray, scaled: FloatArray, groups: Any) -> None:
         """The test's p-values need no calibration."""
+        if groups is not None:
+            raise InputError("Atypicality takes every row for a separate object. Average each group first.")
 
     def _limit(self) -> float:
         return super()._limit() if self.alpha is None else -float(np.log(self._level()))

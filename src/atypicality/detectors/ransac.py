@@ -71,13 +71,13 @@ class Ransac(Detector):
         self.alpha = alpha
         self.standardize = standardize
 
-    def fit(self, X: Any, y: Any = None, abnormal: Any = None) -> Self:
+    def fit(self, X: Any, y: Any = None, abnormal: Any = None, groups: Any = None) -> Self:
         self._alone: _FeaturesAlone | None = None
         if y is None:
-            return super().fit(X, abnormal=abnormal)
+            return super().fit(X, abnormal=abnormal, groups=groups)
         rows = self._checked(_Pairs(X, y), fitting=True)
         self._alone = _FeaturesAlone(rows[:, :-1], self.alpha)
-        return self._fit(rows, abnormal)
+        return self._fit(rows, abnormal, groups)
 
     def score_samples(self, X: Any, y: Any = None) -> FloatArray:
         return Detector.score_samples(*self._judge_of(X, y))
