@@ -124,6 +124,11 @@ class Plan:
             notes.append(
                 f"In the measurements' own units (after any transform), the shift is: {listed(sizes, 20)}."
             )
+        if self.trial.m <= 2 and self.sought == "n_known":
+            notes.append(
+                "With so few questioned objects the p-value takes few values, so the power does not rise evenly: "
+                "a few more known objects can lower it a little."
+            )
         if self.t_test_n_known is not None:
             notes.append(
                 f"The power formula of Student's t-test gives {counted(self.t_test_n_known, 'known object')}. The "

@@ -37,8 +37,8 @@ def study(run: Run) -> Findings:
         return ", ".join(f"{row.quantity} {percent(row.value)}" for row in found)
 
     return Findings(
-        "As for the type I error, but the questioned objects' mean is moved by the shift, in SD, in every feature. Each "
-        f"design and shift is simulated {count:,} times, and the table gives the share with p ≤ {ALPHA}. "
+        "As for the type I error, but the questioned objects' mean is moved by the shift, in SD, in every feature. "
+        f"Each design and shift is simulated {count:,} times, and the table gives the share with p ≤ {ALPHA}. "
         f"{normal.EXPLAINED}",
         [
             "The dissertation shows power only in plots, so no value can be set beside ours. As it says, small "

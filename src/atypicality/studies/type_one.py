@@ -71,6 +71,7 @@ def study(run: Run) -> Findings:
         f"where there is one questioned object or at most {FIGURE_7_KNOWN} knowns.",
         [
             *(_summary(name, grid, large) for name in normal.NAMES),
+            "The extremes of hundreds of simulated rates lie well away from the true rate by chance alone. "
             "Designs with equally many knowns share their simulated objects, so their errors are not independent.",
         ],
         lone + large + grid[len(lone) :],

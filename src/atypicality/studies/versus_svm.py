@@ -60,9 +60,9 @@ def study(run: Run) -> Findings:
     )
     return Findings(
         f"Standard normal knowns and one test object, {count:,} times for each setting. In Table 6 the test object is "
-        "drawn from the source; in Table 8 it is fixed, with every coordinate at the position given. The tables give the "
-        f"share accepted (p > {ALPHA}, or inside the SVM's boundary with ν = 0.1). {AS_IN_R} obrien is the "
-        "dissertation's method, with the score of chapter 2 on d degrees of freedom.",
+        "drawn from the source; in Table 8 it is fixed, with every coordinate at the position given. The tables "
+        f"give the share accepted (p > {ALPHA}, or inside the SVM's boundary with ν = 0.1). {AS_IN_R} "
+        "obrien is the dissertation's method, with the score of chapter 2 on d degrees of freedom.",
         [
             f"Of true matches (Table 6), {percent(1 - ALPHA)} should be accepted. On average: {means}.",
             "The calibrated form assumes normal scores, and with few features they are not: for 20 knowns and one "
