@@ -23,6 +23,11 @@ def test_small_training_sets_hold_the_level(kind, rng, size, width, sets):
     assert rate - 2 * error <= 0.05
 
 
+def test_sparse_counts_hold_the_level_though_many_columns_never_varied(kind, rng):
+    rate, error = false_alarms(kind, lambda count: rng.poisson(0.3, (count, 50)), 6, 25, new=20)
+    assert rate - 2 * error <= 0.05
+
+
 @pytest.mark.parametrize("shape", ["normal", "lognormal", "poisson"])
 def test_large_training_sets_flag_about_alpha(kind, rng, shape):
     rate, _ = false_alarms(kind, lambda count: getattr(rng, shape)(size=(count, 6)), 500, 8, new=300)

@@ -53,7 +53,7 @@ class Clusters(Model):
         centres = members[sizes > 0] @ points / sizes[sizes > 0, None]
         distances = _distances(points, centres).min(axis=1)
         if margin is None:
-            margin = max(float(distances.mean() - 2 * np.quantile(distances, 0.25)), 0) * (count > 1)
+            margin = max(float(distances.mean() - 2 * np.quantile(distances, 0.25)), 0.0) * (count > 1)
         return cls(origin, centres, sizes[sizes > 0], float(distances.max()), margin)
 
     def remoteness(self, rows: FloatArray) -> FloatArray:

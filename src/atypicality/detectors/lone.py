@@ -80,6 +80,16 @@ class KnownMeasurements(Knowns):
     def objects(self) -> Measurements:
         return (Measurements if self.standardize else _Unscaled).of(self.rows)
 
+    def pvalues(self, rows: FloatArray) -> FloatArray:
+        pvalues = super().pvalues(rows)
+        if self.objects.steps is not None:
+            # In coarse data, only the new row shows the resolution of a column that has not varied so far.
+            constant = np.ptp(self.rows, axis=0) == 0
+            for row in np.flatnonzero((rows[:, constant] != self.rows[0, constant]).any(axis=1)):
+                case = self.objects.of(np.vstack([self.rows, rows[row]]))
+                pvalues[row : row + 1] = rotation.test(case, len(self.rows)).pvalue
+        return pvalues
+
     def cases(self, rows: FloatArray) -> Objects:
         return self.objects.alike(beside(self.rows, rows))
 
