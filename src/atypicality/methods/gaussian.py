@@ -63,6 +63,13 @@ def lenient_pvalues(objects: Objects) -> FloatArray:
     return np.maximum(pvalues, objects.rounding_pvalue(last))[:, 0]
 
 
+def _price(dof: int, m: int) -> float:
+    """What the smaller of two tails is multiplied by. With many objects, the discount has paid already."""
+    # A lone object's tails are not tamed by averaging, and four knowns or fewer cannot show how heavy they are.
+    lone = min(2, (3.6 / dof) ** 1.5) if m == 1 else 1
+    return max(1 + 1 / (3 * dof**1.5), lone)
+
+
 def gaussian_pvalues(objects: Objects, chosen: IntArray, caution: float = 1) -> FloatArray:
     """A shift of the whole profile or of one measurement, for each case and each line of `chosen`."""
     pvalues = shift_pvalues(objects.weighted, chosen)
@@ -70,8 +77,7 @@ def gaussian_pvalues(objects: Objects, chosen: IntArray, caution: float = 1) -> 
         pvalues = np.maximum(pvalues, _uneven_noise_pvalues(objects, chosen[:, 0]))
     pvalues = np.maximum(pvalues, objects.rounding_pvalue(chosen))
     if isinstance(objects, Measurements):
-        # The discount pays for taking the smaller of two p-values, except with one or two degrees of freedom.
-        price = 1 + (objects.varying > 1) / (3 * (len(objects) - 2) ** 1.5)
+        price = np.where(objects.varying > 1, _price(len(objects) - 2, chosen.shape[1]), 1)
         pvalues = np.minimum(np.minimum(pvalues, objects.single.pvalues(chosen, caution)) * price, 1)
     return np.maximum(pvalues, SMALLEST_PVALUE)
 
