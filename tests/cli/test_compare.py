@@ -1,4 +1,7 @@
+import os
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -114,3 +117,17 @@ def test_a_population_halves_the_interval_rules_false_inclusions_on_real_glass(c
     )
     assert ours < rule / 2
     assert max(methods[name]["false_exclusion"]["estimate"] for name in ("population", "rotation")) < 0.06
+
+
+def test_a_terminal_that_lacks_greek_letters_still_gets_the_answer():
+    arguments = [sys.executable, "-m", "atypicality", "compare", KNOWN, OTHER, "--method", "interval"]
+    done = subprocess.run(arguments, capture_output=True, env=os.environ | {"PYTHONIOENCODING": "ascii"})
+    assert done.returncode == 0 and b"Conclusion" in done.stdout
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
+def test_a_full_disk_behind_standard_output_is_one_message():
+    with Path("/dev/full").open("w") as full:
+        arguments = [sys.executable, "-m", "atypicality", "compare", KNOWN, OTHER]
+        done = subprocess.run(arguments, stdout=full, stderr=subprocess.PIPE, text=True)
+    assert (done.returncode, done.stderr.count("\n")) == (2, 1) and "No space" in done.stderr

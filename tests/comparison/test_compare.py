@@ -209,7 +209,7 @@ def test_bad_input_gets_a_clear_value_error(call, message):
     assert isinstance(raised.value, at.InputError)
 
 
-cells = st.one_of(st.integers(-2, 2).map(float), st.floats(-1e3, 1e3), st.floats(-1e150, 1e150))
+cells = st.one_of(st.integers(-2, 2).map(float), st.floats(-1e3, 1e3), st.floats(-1e51, 1e51))
 
 
 def check_whole(call):

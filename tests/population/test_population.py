@@ -12,6 +12,7 @@ from atypicality.population import background
 from atypicality.population.covariance import blended_distances
 from atypicality.population.evidence import upper_bound
 from atypicality.population.likelihood_ratio import two_level_log_ratio
+from atypicality.population.saving import FORMAT
 
 
 def sources(count, size, features=6, seed=0, drift=0.0):
@@ -166,6 +167,27 @@ def test_a_format_1_file_opens_with_its_calibration_whole(monkeypatch):
     population = at.Population.load(stored / "format-1.npz")
     result = at.compare(recorded["known"], recorded["questioned"], population=population)
     assert [result.pvalue, result.likelihood_ratio] == pytest.approx(recorded["answer"])
+
+
+@pytest.mark.parametrize(
+    "change", [lambda a: a[:1], lambda a: a.ravel()[:0], lambda a: a * np.nan, np.transpose]
+)
+def test_a_well_formed_file_with_wrong_content_gives_an_answer_or_a_clear_error(tmp_path, change):
+    stored = Path(__file__).with_name("stored")
+    case, refused = json.loads((stored / "format-1.json").read_text()), 0
+    with FORMAT.open(stored / "format-1.npz") as (header, arrays):
+        pass
+    for name, array in arrays.items():
+        FORMAT.save(tmp_path / "changed.npz", header, arrays | {name: change(array)})
+        try:
+            population = at.Population.load(tmp_path / "changed.npz")
+        except at.InputError:
+            refused += 1
+            continue
+        json.dumps(
+            at.compare(case["known"], case["questioned"], population=population).to_dict(), allow_nan=False
+        )
+    assert refused
 
 
 def test_a_population_needs_sources():

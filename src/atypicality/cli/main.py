@@ -3,6 +3,7 @@
 import os
 import sys
 from collections.abc import Sequence
+from io import TextIOWrapper
 from typing import NoReturn
 
 from cyclopts import App, CycloptsError, Parameter
@@ -54,10 +55,18 @@ def run(arguments: Sequence[str]) -> int:
 
 
 def main() -> NoReturn:
+    if isinstance(sys.stdout, TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         status = run(sys.argv[1:])
         sys.stdout.flush()
-    except BrokenPipeError:
+    except MemoryError:
+        print("atypicality: there is not enough memory for this input.", file=sys.stderr)
+        status = 2
+    except OSError as error:
+        status = 141 if isinstance(error, BrokenPipeError) else 2
+        if status == 2:
+            print(f"atypicality: {error}", file=sys.stderr)
+        # Python would otherwise try the same output again as it exits.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        status = 141
     sys.exit(status)

@@ -1,5 +1,6 @@
 """atypicality validate"""
 
+from pathlib import Path
 from typing import Annotated
 
 from cyclopts import Parameter
@@ -76,6 +77,12 @@ def validate(
     inputs = [file.path for part in (own, other, background) if part for file in part.data.origin.files]
     for path in filter(None, (output, save_population)):
         check_output(path, inputs)
+    if output and save_population and Path(output).resolve() == Path(save_population).resolve():
+        raise InputError("--output and --save-population name the same file. Give each its own.")
+    kept = background or own
+    if save_population:
+        kept.kind = kept.kind or scoring.kind
+        kept.calibrate(known, questioned, transform=scoring.transform, score=scoring.score)
     result = library.validate(
         own,
         known,
@@ -91,9 +98,6 @@ def validate(
         **rule.keywords(),
     )
     if save_population:
-        kept = background or own
-        kept.kind = kept.kind or scoring.kind
-        kept.calibrate(known, questioned, transform=scoring.transform, score=scoring.score)
         kept.save(save_population, inputs)
     if output:
         columns = result.cases()

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from atypicality.comparison.conclusion import Cause
-from atypicality.methods.relabelling import knowns_needed
+from atypicality.methods.relabelling import DRAWS, knowns_needed
 from atypicality.population.likelihood_ratio import OTHER_SOURCE, SAME_SOURCE
 from atypicality.text import Section, counted, listed, number, page, percent, probability, reading_section
 
@@ -58,8 +58,11 @@ def reason(result: "Comparison") -> str:
 
 
 def _more_knowns(result: "Comparison") -> str:
+    """What would let counting alone reach the level."""
+    if result.n_questioned > 1 and result.alpha * DRAWS < 1:
+        return f"use a threshold of {1 / DRAWS:g} or more, with enough objects"
     needed = knowns_needed(result.n_questioned, result.alpha)
-    more = f"{counted(needed - result.n_known, 'more known object')} ({needed:,} in all)"
+    more = f"measure {counted(needed - result.n_known, 'more known object')} ({needed:,} in all)"
     for m in range(result.n_questioned + 1, result.n_questioned + 4):
         if knowns_needed(m, result.alpha) <= result.n_known:
             return f"{more}, or {counted(m - result.n_questioned, 'more questioned object')}"
@@ -75,7 +78,7 @@ def advice(result: "Comparison") -> list[str]:
             _POPULATION,
         ]
     if cause in (Cause.FEW_OBJECTS, Cause.FLOOR):
-        return [f"Measure {_more_knowns(result)}.", _POPULATION]
+        return [f"{_more_knowns(result).capitalize()}.", _POPULATION]
     if cause in (Cause.ONE_OBJECT, Cause.SCATTER):
         return [
             "Read each object's own line. Measure those that stand apart again, and compare them separately."
@@ -188,7 +191,7 @@ def _model_notes(result: "Comparison") -> list[str]:
             "reject true matches several times as often as it says. Check it with validate, or use the default."
         ]
     floor = f"Counting alone, with no assumption about the distribution, gives p = 1/{result.cases.relabellings:,}. "
-    freed = f" To be free of that, measure {_more_knowns(result)}." if result.cases.below_floor else ""
+    freed = f" To be free of that, {_more_knowns(result)}." if result.cases.below_floor else ""
     return [f"{floor}The smaller value assumes Gaussian (bell-shaped) variation.{freed}"]
 
 
@@ -209,9 +212,11 @@ def object_rows(result: "Comparison") -> list[list[str]]:
 
 
 def object_caption(result: "Comparison") -> str:
+    drifts = result.evidence is None and result.cases.order == "measured"
     if result.pvalue is None:
         return "Each questioned object against the knowns."
-    drifts = result.evidence is None and result.cases.order == "measured"
+    if result.n_questioned == 1:
+        return f"The questioned object against the knowns{', not allowing for drift' if drifts else ''}."
     return (
         "Each questioned object against the knowns. The adjusted p allows for testing "
         f"{counted(result.n_questioned, 'object')}{', but not for drift' if drifts else ''}."

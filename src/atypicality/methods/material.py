@@ -11,15 +11,13 @@ from atypicality.arrays import FloatArray, IntArray
 from atypicality.errors import InputError, check_choice
 from atypicality.methods.method import Method
 from atypicality.methods.objects import Measurements, Objects, Scores
+from atypicality.methods.resolution import check_magnitude
 from atypicality.sample.lazy import pick
 from atypicality.sample.sample import Sample
 from atypicality.sample.score_matrix import ScoreMatrix
 from atypicality.scores import pairwise
 from atypicality.scores.cross_correlation import look_shifted
 from atypicality.scores.transforms import LOGARITHMS, transform_steps, transformed, unlogged
-
-SMALLEST, LARGEST = 1e-100, 1e100
-"""Beyond these, squares of the values would leave the range of floating-point numbers."""
 
 
 @dataclass(frozen=True)
@@ -101,12 +99,10 @@ class Material:
         """The objects of matched samples, one sample after another."""
         done = [transformed(sample, recipe.transform).averaged() for sample in samples]
         rows = plain = np.concatenate([sample.values for sample in done])
-        if not SMALLEST < max(rows.max(), -rows.min()) < LARGEST and rows.any():
-            raise InputError(
-                f"Values must lie between {SMALLEST:g} and {LARGEST:g} in size. Change their units."
-            )
+        check_magnitude(rows)
         if recipe.transform or recipe.logged:
             plain = np.concatenate([unlogged(sample, recipe.logged).averaged().values for sample in samples])
+            check_magnitude(plain)
         curves = None
         if done[0].curves is not None and pairwise.takes_whole_curves(recipe.score):
             curves = [curve for sample in done for curve in sample.curves or ()]

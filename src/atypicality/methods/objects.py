@@ -13,7 +13,7 @@ from scipy import special
 
 from atypicality.arrays import BoolArray, FloatArray, IntArray
 from atypicality.methods.relabelling import Relabellings, contrast_scale, group_sums
-from atypicality.methods.resolution import RELATIVE_NOISE, recorded_step, resolution
+from atypicality.methods.resolution import RELATIVE_NOISE, check_magnitude, recorded_step, resolution
 from atypicality.methods.single import SingleMeasurement
 
 RIDGE = 0.2
@@ -221,6 +221,7 @@ class Scores(Objects):
     @classmethod
     def of(cls, scores: FloatArray, kind: str) -> Self:
         own, pairs = scores.diagonal(), scores[np.tri(len(scores), k=-1, dtype=bool)]
+        check_magnitude(pairs)
         steps = resolution(pairs[:, None])
         # Self-scores count when they vary as an inner product's do. Any other diagonal is a placeholder.
         kernel = kind == "similarity" and np.ptp(own) > 0 and (own + own[:, None] >= 2 * scores - 1e-9).all()

@@ -3,12 +3,25 @@
 import numpy as np
 
 from atypicality.arrays import FloatArray
+from atypicality.errors import InputError
 
 RELATIVE_NOISE = 1e-14
 """Differences below this share of a value come from floating-point arithmetic."""
 
+SMALLEST, LARGEST = 1e-50, 1e50
+"""Beyond these, powers of the values would leave the range of floating-point numbers."""
+
 _STEPS = np.outer(10.0 ** -np.arange(7), [1, 0.5, 0.25, 0.2]).ravel()
 _ROWS_INSPECTED = 64
+
+
+def check_magnitude(values: FloatArray) -> None:
+    largest = max(values.max(), -values.min())
+    if largest and not SMALLEST < largest < LARGEST:
+        raise InputError(
+            f"The largest value is {largest:g} in size, but must lie between {SMALLEST:g} and {LARGEST:g}. "
+            "Check the values, or change their units."
+        )
 
 
 def recorded_step(values: FloatArray) -> FloatArray:

@@ -1,6 +1,7 @@
 """A population and its calibrations as a versioned file."""
 
 import hashlib
+import operator
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, fields, is_dataclass, replace
 from pathlib import Path
@@ -8,6 +9,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from atypicality.methods.objects import Measurements, Objects, Scores
 from atypicality.population.background import UNSAVED
 from atypicality.population.calibration import Blend, Calibration
 from atypicality.population.covariance import Axes, Metric
@@ -15,6 +17,7 @@ from atypicality.population.likelihood_ratio import TwoLevel, Weighing
 from atypicality.population.null import Null
 from atypicality.population.splits import Design
 from atypicality.population.statistics import Pooled
+from atypicality.sample.names import codes
 from atypicality.sample.origin import InputFile, Origin
 from atypicality.sample.sample import Sample
 from atypicality.sample.score_matrix import ScoreMatrix
@@ -97,27 +100,54 @@ def save(
 
 def load(path: PathLike) -> tuple[Sample | ScoreMatrix, str | None, dict[str, Calibration]]:
     with FORMAT.open(path) as (header, arrays):
-        values, names, sources = arrays["values"].astype(float), header["names"], header["sources"]
+        values = arrays["values"].astype(float)
+        names, sources = (list(map(str, header[part])) for part in ("names", "sources"))
         if values.ndim != 2 or not values.size or not len(values) == len(names) == len(sources):
             raise ValueError("its names do not fit its rows")
         first = header["origin"]
         digests = "".join(f" {file['path']} had SHA-256 {file['sha256']}." for file in first["files"][:3])
         this = InputFile(str(path), hashlib.sha256(Path(path).read_bytes()).hexdigest())
         origin = Origin(Path(path).name, (this,), (*first["notes"], f"Saved from {first['name']}.{digests}"))
-        calibrations = {key: _unpacked(packed, arrays) for key, packed in header["calibrations"].items()}
+        calibrations = {
+            key: _tried(_unpacked(packed, arrays)) for key, packed in header["calibrations"].items()
+        }
         if header["sample"] is None:
             return ScoreMatrix(values, names, origin, sources), header["kind"], calibrations
         details = header["sample"] | {"dropped": tuple(header["sample"]["dropped"])}
-        if len(details["measurements"]) != values.shape[1] or not np.isfinite(values).all():
-            raise ValueError("its measurements do not fit its rows")
         curves = np.split(arrays["curves"], np.cumsum(arrays["lengths"])[:-1]) if "curves" in arrays else None
         extras: dict[str, Any] = {
             "objects": arrays.get("objects"),
             "axis": arrays.get("axis"),
             "curves": curves,
         }
-        return (
-            Sample(values, names=names, origin=origin, sources=sources, **details, **extras),
-            None,
-            calibrations,
+        sample = Sample(values, names=names, origin=origin, sources=sources, **details, **extras)
+        _check_sample(sample)
+        return sample, None, calibrations
+
+
+def _check_sample(sample: Sample) -> None:
+    for_rows = [part for part in (sample.objects, sample.curves, *sample.labels.values()) if part is not None]
+    if any(len(part) != len(sample) for part in for_rows) or not np.isfinite(sample.values).all():
+        raise ValueError("its parts do not fit its rows")
+    width = sample.values.shape[1]
+    if len(sample.measurements) != width or (sample.axis is not None and sample.axis.shape != (width,)):
+        raise ValueError("its measurements do not fit its rows")
+    if sample.objects is not None and not np.array_equal(codes(sample.objects.tolist()), sample.objects):
+        raise ValueError("its objects are not numbered in order")
+
+
+def _tried(calibration: Calibration) -> Calibration:
+    """Judge a made-up case, so that parts which do not fit together are found now and not in a real one."""
+    metric, small = calibration.pooled.metric, Design(2, 1, "measured")
+    case: Objects = Scores(np.array([[[0.0, 1, 2], [1, 0, 4], [2, 4, 0]]]), "distance", 0.0)
+    if metric is not None:
+        case = Measurements(
+            metric.centre + metric.scale * np.array([[[0], [1], [3]]]), len(metric.scale), None
         )
+    trial = replace(calibration, design=small, cut=small)
+    with np.errstate(invalid="raise", divide="raise"):
+        answers = np.append(trial.likelihood_ratios(case), trial.test(case, 2).pvalue or 0)
+    counts = (*calibration.design[:2], *calibration.cut[:2], calibration.sources)
+    if not (answers > 0).all() or answers[1] > 1 or min(map(operator.index, counts)) < 1:
+        raise ValueError("a calibration gives no usable answer")
+    return calibration

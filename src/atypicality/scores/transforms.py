@@ -31,14 +31,17 @@ def _log(rows: FloatArray) -> FloatArray:
 
 def _standardize(rows: FloatArray) -> FloatArray:
     spread = rows.std(axis=1, keepdims=True)
-    _require(np.ptp(rows, axis=1) > 0, "the row's values are all equal, so it cannot be standardized")
+    _require(
+        (np.ptp(rows, axis=1) > 0) & (spread[:, 0] > 0),
+        "the row's values are all equal, so it cannot be standardized",
+    )
     return (rows - rows.mean(axis=1, keepdims=True)) / spread
 
 
 def _absorbance(rows: FloatArray) -> FloatArray:
     _require(rows > 0, "a transmittance of {value:g} has no absorbance. Leave the saturated region out")
     # A transmittance above 2 can only be a percentage.
-    return -np.log10(rows / (100 if rows.max() > 2 else 1))
+    return (2 if rows.max() > 2 else 0) - np.log10(rows)
 
 
 def _derivative(rows: FloatArray) -> FloatArray:
