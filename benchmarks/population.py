@@ -82,6 +82,13 @@ def own_scatter(dof, features=10, sources=120, objects=12):
     return list(rng.normal(0, 2, (sources, 1, features)) + scatter / np.sqrt(features))
 
 
+def own_directions(features=20, sources=120, objects=12):
+    """Each source varies mostly along two directions of its own, with t-distributed tails."""
+    rng = np.random.default_rng(0)
+    scatter = rng.standard_t(3, (sources, objects, 2)) @ rng.normal(0, 2, (sources, 2, features))
+    return list(rng.normal(size=(sources, 1, features)) + scatter + 0.3 * rng.standard_t(3, scatter.shape))
+
+
 def harm():
     """False inclusions at 5% false exclusions, in measured order; percentages, mean of 8 splits."""
     letters = [rows[:60] for rows in public.sources("letter-recognition.data", "Letter")]
@@ -92,6 +99,8 @@ def harm():
         ("letters", letters, ((10, 3), (5, 3), (4, 1)), None),
         ("own scatter, t(3)", own_scatter(3), ((8, 3), (5, 3), (4, 1)), None),
         ("own scatter, t(3), 3 objects a background source", own_scatter(3), ((8, 3),), 3),
+        ("own directions", own_directions(), ((8, 3),), None),
+        ("own directions, 3 objects a background source", own_directions(), ((8, 3),), 3),
     ]
 
     def row(name, sources, n, m, size):

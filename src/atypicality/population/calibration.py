@@ -7,8 +7,7 @@ import numpy as np
 from atypicality.arrays import FloatArray
 from atypicality.methods import rotation
 from atypicality.methods.drift import drift_pvalues
-from atypicality.methods.gaussian import cauchy_combination
-from atypicality.methods.method import Outcome, from_pvalues
+from atypicality.methods.method import Outcome
 from atypicality.methods.objects import Measurements, Objects
 from atypicality.population.likelihood_ratio import TwoLevel, Weighing
 from atypicality.population.null import Null
@@ -43,6 +42,8 @@ class Calibration:
     shrink: float
     """The variance of a same-source shift in `design`, as a share of that in `cut`."""
     may_drift: bool
+    power: float
+    """The share of other sources that the statistic excludes in `cut`, at 5% false exclusions."""
     sources: int
     independent: float
     """How many same-source cases the sources give without sharing an object."""
@@ -66,11 +67,14 @@ class Calibration:
         pvalues = self.null.pvalues(statistics, self.independent)
         if self.cut == self.design or n < 2:
             return Outcome(statistics, pvalues)
-        # Small sources cannot show what a larger case's own scatter is worth, so it is given an equal say.
-        alone = rotation.tail(objects, n)
+        # Small sources cannot show what a larger case's own scatter is worth, so its own test keeps at least
+        # half the say, and nearly all of it where the population tells sources apart poorly.
+        alone = np.asarray(rotation.test(objects, n).pvalue)
         if self.may_drift:
             alone = np.maximum(alone, drift_pvalues(objects, n))
-        return from_pvalues(cauchy_combination(np.column_stack([pvalues, alone]), np.full(2, 0.5)))
+        say = max(self.power**2 / 2, 1e-3)
+        bonferroni = np.minimum(pvalues / say, alone / (1 - say))
+        return Outcome(-np.log10(bonferroni), np.minimum(bonferroni, 1))
 
     def likelihood_ratios(self, objects: Objects) -> FloatArray:
         raw = None

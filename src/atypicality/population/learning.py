@@ -95,6 +95,7 @@ def calibrate(objects: Objects, all_groups: Sequence[IntArray], design: Design) 
         cut=cut,
         shrink=_shrink(design, cut, walk),
         may_drift=walk != 0,
+        power=float(np.mean(statistics[~is_same] > np.quantile(statistics[is_same], 0.95))),
         sources=len(groups),
         independent=independent,
         pooled=chosen,
