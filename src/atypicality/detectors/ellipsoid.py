@@ -26,11 +26,12 @@ class Axes(NamedTuple):
     @classmethod
     def of(cls, rows: FloatArray) -> Self:
         shifted = rows - rows[0]
-        middle = shifted.mean(axis=0)
-        varying = int(shifted.any(axis=0).sum())
+        middle = np.ones(len(rows)) @ shifted / len(rows)
         shifted -= middle
         wide = rows.shape[1] > len(rows)
-        squares, vectors = np.linalg.eigh(shifted @ shifted.T if wide else shifted.T @ shifted)
+        scatter = shifted @ shifted.T if wide else shifted.T @ shifted
+        varying = int(np.count_nonzero(shifted.any(axis=0) if wide else scatter.diagonal()))
+        squares, vectors = np.linalg.eigh(scatter)
         kept = np.flatnonzero(squares > max(THINNEST * squares[-1], 1e-200))[::-1]
         directions = shifted.T @ (vectors[:, kept] / np.sqrt(squares[kept])) if wide else vectors[:, kept]
         return cls(rows[0] + middle, directions, squares[kept] / max(len(rows) - 1, 1), len(rows), varying)
