@@ -149,9 +149,30 @@ def commands():
     yield Race("command: compare --population", ours("compare", *files, "--population", *table))
     yield Race("command: screen", ours("screen", files[0]))
     yield Race("command: validate", ours("validate", *table))
+    yield Race("command: detect", ours("detect", table[0], files[1]))
+    yield Race("command: plan", ours("plan", "--shift", 2, "--features", 1, "--questioned", 3))
+    yield Race("command: study example", partial(in_new_folder, ours("study", "example")))
     with tempfile.TemporaryDirectory() as folder:
+        report = Path(folder, "case.html")
+        yield Race("command: compare --report", ours("compare", *files, "--report", report))
+        ours("compare", *files, "--report", report)()
+        yield Race("command: verify", ours("verify", report))
         large = [Path(folder, name) for name in ("known.csv", "questioned.csv")]
-        for path, rows in zip(large, case(20_000, 5, 50, 1), strict=True):
-            np.savetxt(path, rows, "%.5f", ",", header=",".join(f"x{i}" for i in range(50)), comments="")
+        write(large, case(20_000, 5, 50, 1))
         yield Race("command: compare, 20,000 v 5 × 50", ours("compare", *large))
         yield Race("command: screen, 20,000 × 50", ours("screen", large[0]))
+        write(large, case(2000, 1_000_000, 10))
+        flags = "--output", Path(folder, "flags.csv")
+        yield Race("command: detect, a million rows × 10", ours("detect", *large, *flags))
+
+
+def write(paths, tables):
+    for path, rows in zip(paths, tables, strict=True):
+        np.savetxt(
+            path, rows, "%.5f", ",", header=",".join(f"x{i}" for i in range(rows.shape[1])), comments=""
+        )
+
+
+def in_new_folder(work):
+    with tempfile.TemporaryDirectory() as folder:
+        work(cwd=folder)

@@ -8,7 +8,8 @@ from scipy import fft
 
 from atypicality.arrays import FloatArray
 from atypicality.methods.gaussian import rotation_tail
-from atypicality.methods.objects import TINY, Measurements, Objects, Scores, spectrum_of
+from atypicality.methods.objects import Measurements, Objects, Scores
+from atypicality.methods.spectrum import TINY, spectrum_of
 
 GAP = 6
 """The steps of the walk between the last known object and the first questioned one."""

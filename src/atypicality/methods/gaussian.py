@@ -4,9 +4,10 @@ import numpy as np
 from scipy import special
 
 from atypicality.arrays import FloatArray, IntArray
-from atypicality.methods.objects import Measurements, Objects, Spectrum
+from atypicality.methods.objects import Measurements, Objects
 from atypicality.methods.quadratic import SMALLEST_PVALUE, positive_part_probability
 from atypicality.methods.relabelling import contrast_scale, group_sums
+from atypicality.methods.spectrum import Spectrum
 
 
 def rotation_tail(weights: FloatArray, observed: FloatArray, dimension: int) -> FloatArray:

@@ -6,7 +6,7 @@ Every array has a leading axis of cases, so that one call tests many cases of on
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 from scipy import special
@@ -15,36 +15,10 @@ from atypicality.arrays import BoolArray, FloatArray, IntArray
 from atypicality.methods.relabelling import Relabellings, contrast_scale, group_sums
 from atypicality.methods.resolution import RELATIVE_NOISE, check_magnitude, recorded_step, resolution
 from atypicality.methods.single import SingleMeasurement
+from atypicality.methods.spectrum import TINY, Spectrum, from_axes, spectrum_of
 
 RIDGE = 0.2
-TINY = 1e-300
 SMOOTH_FROM_COLUMNS = 24
-
-
-class Spectrum(NamedTuple):
-    """Principal coordinates and their eigenvalues. Directions that are left out have eigenvalue zero."""
-
-    coordinates: FloatArray
-    eigenvalues: FloatArray
-
-    def weighted(self, ridge: float | FloatArray, dimension: int) -> "Spectrum":
-        """Each eigenvalue λ becomes λ / (λ + ridge · mean λ), the mean being over `dimension` directions."""
-        scale = self.eigenvalues + (self.eigenvalues.sum(-1, keepdims=True) * (ridge / dimension) + TINY)
-        return Spectrum(self.coordinates / np.sqrt(scale)[:, None], self.eigenvalues / scale)
-
-
-def spectrum_of(points: FloatArray, centred: bool) -> Spectrum:
-    """Decompose on the shorter side, so that time is linear in the longer."""
-    if points.shape[2] < points.shape[1] - centred:
-        eigenvalues, vectors = np.linalg.eigh(points.mT @ points)
-        return Spectrum(points @ vectors, np.maximum(eigenvalues, 0))
-    eigenvalues, vectors = np.linalg.eigh(points @ points.mT)
-    return _from_axes(vectors[..., int(centred) :], eigenvalues[:, int(centred) :])
-
-
-def _from_axes(axes: FloatArray, eigenvalues: FloatArray) -> Spectrum:
-    eigenvalues = np.maximum(eigenvalues, 0)
-    return Spectrum(axes * np.sqrt(eigenvalues)[:, None], eigenvalues)
 
 
 @dataclass(frozen=True, eq=False)
@@ -260,7 +234,7 @@ class Scores(Objects):
             eigenvalues = eigenvalues - eigenvalues[:, :1]
             eigenvalues += 0.5 * np.quantile(eigenvalues, 0.5, axis=1, keepdims=True, method="lower")
         noise = 1e-13 * len(self) * np.abs(self.inner).max(axis=(1, 2))[:, None]
-        return _from_axes(vectors[..., 1:], np.where(eigenvalues > noise, eigenvalues, 0))
+        return from_axes(vectors[..., 1:], np.where(eigenvalues > noise, eigenvalues, 0))
 
     @property
     def points(self) -> FloatArray:

@@ -5,8 +5,9 @@ import numpy as np
 from atypicality.arrays import FloatArray
 from atypicality.methods.gaussian import cauchy_combination, gaussian_pvalues
 from atypicality.methods.method import Method, Outcome, for_each, from_pvalues
-from atypicality.methods.objects import TINY, Measurements, Objects
+from atypicality.methods.objects import Measurements, Objects
 from atypicality.methods.relabelling import arranged, rank_of_first, relabellings, standard_scores
+from atypicality.methods.spectrum import TINY
 
 _LONE_TAILS_UP_TO = 20
 

@@ -1,0 +1,35 @@
+"""Principal coordinates, and the weighting of their directions."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from atypicality.arrays import FloatArray
+
+TINY = 1e-300
+
+
+class Spectrum(NamedTuple):
+    """Principal coordinates and their eigenvalues. Directions that are left out have eigenvalue zero."""
+
+    coordinates: FloatArray
+    eigenvalues: FloatArray
+
+    def weighted(self, ridge: float | FloatArray, dimension: int) -> "Spectrum":
+        """Each eigenvalue λ becomes λ / (λ + ridge · mean λ), the mean being over `dimension` directions."""
+        scale = self.eigenvalues + (self.eigenvalues.sum(-1, keepdims=True) * (ridge / dimension) + TINY)
+        return Spectrum(self.coordinates / np.sqrt(scale)[:, None], self.eigenvalues / scale)
+
+
+def spectrum_of(points: FloatArray, centred: bool) -> Spectrum:
+    """Decompose on the shorter side, so that time is linear in the longer."""
+    if points.shape[2] < points.shape[1] - centred:
+        eigenvalues, vectors = np.linalg.eigh(points.mT @ points)
+        return Spectrum(points @ vectors, np.maximum(eigenvalues, 0))
+    eigenvalues, vectors = np.linalg.eigh(points @ points.mT)
+    return from_axes(vectors[..., int(centred) :], eigenvalues[:, int(centred) :])
+
+
+def from_axes(axes: FloatArray, eigenvalues: FloatArray) -> Spectrum:
+    eigenvalues = np.maximum(eigenvalues, 0)
+    return Spectrum(axes * np.sqrt(eigenvalues)[:, None], eigenvalues)
