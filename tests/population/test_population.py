@@ -8,9 +8,9 @@ from scipy import stats
 from scipy.spatial.distance import pdist, squareform
 
 import atypicality as at
+from atypicality.methods.proportion import clopper_pearson
 from atypicality.population import background
 from atypicality.population.covariance import blended_distances
-from atypicality.population.evidence import upper_bound
 from atypicality.population.likelihood_ratio import two_level_log_ratio
 from atypicality.population.saving import FORMAT
 
@@ -56,7 +56,7 @@ def test_the_blended_distance_by_its_formula(features):
 
 def test_the_upper_bound_is_clopper_and_pearsons():
     expected = stats.binomtest(3, 40, alternative="less").proportion_ci().high
-    assert upper_bound(3 / 40, 40) == pytest.approx(expected)
+    assert clopper_pearson(3 / 40, 40, tail=0.05)[1] == pytest.approx(expected)
 
 
 def test_it_settles_what_drift_leaves_inconclusive(drifting):

@@ -12,6 +12,7 @@ from atypicality.detectors.ellipsoid import Axes, Ellipsoid, without_itself
 from atypicality.detectors.model import POSITIVE, Learner
 from atypicality.errors import InputError
 from atypicality.methods.quadratic import SMALLEST_PVALUE
+from atypicality.methods.spectrum import oracle_intensity
 from atypicality.svm.checks import check_fitted, check_positive
 
 
@@ -65,14 +66,10 @@ class Shrunk(Ellipsoid):
 
 
 def oracle_shrinkage(axes: Axes) -> float:
-    """The oracle approximating shrinkage of Chen, Wiesel, Eldar and Hero (2010), equation 23."""
     if axes.varying < 2:
         return 0.0
-    shares, width = axes.variances / axes.variances.sum(), axes.varying
-    squares = float(shares @ shares)
-    return min(
-        1.0, ((1 - 2 / width) * squares + 1) / max((axes.size - 2 / width) * (squares - 1 / width), 1e-300)
-    )
+    shares = axes.variances / axes.variances.sum()
+    return float(oracle_intensity(float(shares @ shares), axes.varying, axes.size))
 
 
 def _hotelling_tail(squared: FloatArray, size: int, width: int) -> FloatArray:

@@ -5,16 +5,15 @@ import numpy as np
 from atypicality.methods.gaussian import shift_pvalues
 from atypicality.methods.method import Method, Outcome, from_pvalues
 from atypicality.methods.objects import Objects
+from atypicality.methods.spectrum import oracle_intensity
 
 
 def test(objects: Objects, n: int) -> Outcome:
     """The shrinkage depends on the eigenvalues alone, so the rotation tail is T²'s exact p-value."""
     size, eigenvalues = len(objects), objects.spectrum.eigenvalues / len(objects)
     count = np.maximum(eigenvalues.sum(axis=1, keepdims=True), 1)
-    squares = (eigenvalues**2).sum(axis=1, keepdims=True)
-    # Oracle approximating shrinkage (Chen, Wiesel, Eldar and Hero 2010).
-    departure = np.maximum((size - 2 / count) * (squares - count), 1e-12)
-    shrinkage = np.clip(((1 - 2 / count) * squares + count**2) / departure, 1e-6, 1 - 1e-6)
+    squares = ((eigenvalues / count) ** 2).sum(axis=1, keepdims=True)
+    shrinkage = np.clip(oracle_intensity(squares, count, size), 1e-6, 1 - 1e-6)
     weighted = objects.spectrum.weighted(shrinkage / (1 - shrinkage) / count, 1)
     chosen = np.arange(n, size)[None]
     return from_pvalues(np.maximum(shift_pvalues(weighted, chosen), objects.rounding_pvalue(chosen))[:, 0])

@@ -33,3 +33,9 @@ def spectrum_of(points: FloatArray, centred: bool) -> Spectrum:
 def from_axes(axes: FloatArray, eigenvalues: FloatArray) -> Spectrum:
     eigenvalues = np.maximum(eigenvalues, 0)
     return Spectrum(axes * np.sqrt(eigenvalues)[:, None], eigenvalues)
+
+
+def oracle_intensity(squared_shares: FloatArray | float, width: FloatArray | float, size: int) -> FloatArray:
+    """Oracle approximating shrinkage (Chen, Wiesel, Eldar and Hero 2010, equation 23), from Σ(λ/Σλ)²."""
+    departure = np.maximum((size - 2 / width) * (squared_shares - 1 / width), 1e-300)
+    return np.minimum(((1 - 2 / width) * squared_shares + 1) / departure, 1)

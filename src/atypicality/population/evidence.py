@@ -6,11 +6,11 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from scipy import special
 
 from atypicality.arrays import FloatArray, IntArray
 from atypicality.methods.material import Material
 from atypicality.methods.objects import Measurements, Objects, Scores
+from atypicality.methods.proportion import clopper_pearson
 from atypicality.population import splits
 from atypicality.population.background import Background
 from atypicality.population.calibration import Calibration
@@ -33,12 +33,6 @@ class RandomMatch:
     sources: int
     for_these_knowns: bool
     """False when the knowns have no scores against the population, and it is that of its own pairs."""
-
-
-def upper_bound(share: float, trials: int) -> float:
-    """Clopper and Pearson's."""
-    found = share * trials
-    return 1.0 if share >= 1 else float(special.betaincinv(found + 1, trials - found, CONFIDENCE))
 
 
 def unlike(background: Background, case: Material, design: Design) -> str | None:
@@ -135,7 +129,7 @@ class Evidence:
         )
         share = float(np.mean(pvalues > self.alpha))
         own = self.case.rows is not None or known is not None
-        return RandomMatch(share, upper_bound(share, len(groups)), len(groups), own)
+        return RandomMatch(share, clopper_pearson(share, len(groups), 1 - CONFIDENCE)[1], len(groups), own)
 
     def _against_knowns(self, questioned: IntArray) -> Objects:
         knowns, material = self.case.take(np.arange(self.design.n)), self.background.material

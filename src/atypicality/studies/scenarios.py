@@ -13,9 +13,10 @@ from atypicality.comparison.case import Cases
 from atypicality.comparison.conclusion import Cause, causes, rejected
 from atypicality.methods.method import Method, Outcome
 from atypicality.methods.objects import Measurements, Objects
+from atypicality.methods.proportion import clopper_pearson
 from atypicality.methods.rotation import ROTATION
 from atypicality.simulation import repeat
-from atypicality.validation.rates import Rate, clopper_pearson
+from atypicality.validation.rates import Rate
 
 MOST_KNOWN = 200
 REJECTED, DIFFERENT, INTERLEAVED = "rejected", "different", "different_if_interleaved"

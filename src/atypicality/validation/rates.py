@@ -6,6 +6,7 @@ import numpy as np
 from scipy import special
 
 from atypicality.arrays import BoolArray, FloatArray, IntArray
+from atypicality.methods.proportion import clopper_pearson
 
 CONFIDENCE = 0.95
 RESAMPLES = 200
@@ -15,13 +16,6 @@ class Rate(NamedTuple):
     estimate: float
     low: float
     high: float
-
-
-def clopper_pearson(share: float, trials: float) -> tuple[float, float]:
-    found, tail = share * trials, (1 - CONFIDENCE) / 2
-    low = special.betaincinv(found, trials - found + 1, tail) if share > 0 else 0.0
-    high = special.betaincinv(found + 1, trials - found, 1 - tail) if share < 1 else 1.0
-    return float(low), float(high)
 
 
 def rate(events: BoolArray, known: IntArray, questioned: IntArray) -> Rate:
