@@ -18,6 +18,8 @@ from atypicality.errors import InputError
 
 PathLike = str | os.PathLike[str]
 HEADER = "header.json"
+FORMAT_VERSION = 1
+"""Of every result as JSON."""
 
 
 def check_output(path: PathLike, inputs: Iterable[PathLike] = ()) -> None:

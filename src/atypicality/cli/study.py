@@ -26,7 +26,9 @@ class _Catalogue:
             {"name": name, "title": s.title, "covers": s.covers, "needs": s.needs}
             for name, s in STUDIES.items()
         ]
-        return {"format_version": 1, "rows": rows}
+        from atypicality.storage import FORMAT_VERSION
+
+        return {"format_version": FORMAT_VERSION, "rows": rows}
 
     def __str__(self) -> str:
         rows = [

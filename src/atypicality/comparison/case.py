@@ -19,7 +19,7 @@ WILD = 0.01
 
 def most_remote(objects: Objects) -> tuple[IntArray, FloatArray]:
     """For each case, the object that stands apart most, and its p-value adjusted for being picked."""
-    extremity = rotation.extremities(objects, len(objects) - 1)[:, ::-1]
+    extremity = rotation.lone_extremities(objects)
     remote = extremity.argmax(axis=1)
     candidates, which = np.unique(remote, return_inverse=True)
     pvalues = gaussian_pvalues(objects, candidates[:, None])[np.arange(len(remote)), which]

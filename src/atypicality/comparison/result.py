@@ -17,8 +17,8 @@ from atypicality.methods.score_model import MINIMUM_KNOWN, ScoreAnova, ScoreMode
 from atypicality.population.evidence import Evidence
 from atypicality.sample.origin import Origin
 from atypicality.sample.sample import Sample
+from atypicality.storage import FORMAT_VERSION
 
-FORMAT_VERSION = 1
 _ONE = np.ones(1, dtype=bool)
 
 

@@ -11,13 +11,13 @@ from atypicality.arrays import BoolArray, FloatArray, IntArray
 from atypicality.comparison.conclusion import holm
 from atypicality.comparison.copies import without_copies
 from atypicality.comparison.limits import check_size
-from atypicality.comparison.result import FORMAT_VERSION
 from atypicality.errors import InputError, check_choice, check_probability
 from atypicality.methods import rotation
 from atypicality.methods.gaussian import gaussian_pvalues
 from atypicality.methods.material import Material, Recipe
 from atypicality.methods.method import Method
 from atypicality.methods.objects import Objects
+from atypicality.methods.relabelling import rank_of_each
 from atypicality.methods.table import METHODS
 from atypicality.progress import track
 from atypicality.sample.intake import as_sample
@@ -26,6 +26,7 @@ from atypicality.sample.origin import Origin
 from atypicality.sample.sample import Sample
 from atypicality.sample.score_matrix import ScoreMatrix, as_score_matrix
 from atypicality.scores.pairwise import ScoreFunction, check_direction
+from atypicality.storage import FORMAT_VERSION
 from atypicality.text import Section, counted, listed, page, percent, probability, reading_section
 
 MOST_REFITTED = 500
@@ -182,9 +183,9 @@ def _refitted(objects: Objects, method: Method) -> FloatArray:
 def _ranked(objects: Objects, kept: IntArray) -> tuple[IntArray, FloatArray, FloatArray]:
     """Some objects from most to least remote, their p-values by rank, and the first ones' Gaussian tails."""
     part = objects.take(kept[None])
-    extremity = rotation.extremities(part, len(kept) - 1)[0, ::-1]
+    extremity = rotation.lone_extremities(part)[0]
     order = np.argsort(-extremity, kind="stable")
-    ranks = np.searchsorted(-extremity[order], -extremity[order] + 1e-9, side="right")
+    ranks = rank_of_each(extremity)[order]
     leading = order[: min(_TAILS_AT_ONCE, max(1, len(kept) // 8))]
     return kept[order], ranks / len(kept), gaussian_pvalues(part, leading[:, None])[0]
 

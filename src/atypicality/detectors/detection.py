@@ -21,6 +21,7 @@ from atypicality.sample.lazy import pick
 from atypicality.sample.matching import match
 from atypicality.sample.origin import Origin
 from atypicality.sample.sample import Sample
+from atypicality.storage import FORMAT_VERSION
 from atypicality.text import Section, counted, listed, page, percent, probability, reading_section
 
 MOST_IN_JSON = 200_000
@@ -110,7 +111,7 @@ class Detection:
         """For programs. `objects` is None past MOST_IN_JSON of them; `columns` has no such limit."""
         count = len(self.tested)
         return {
-            "format_version": 1,
+            "format_version": FORMAT_VERSION,
             "detector": short_name(self.detector),
             "parameters": parameters(self.detector),
             "alpha": self.alpha,

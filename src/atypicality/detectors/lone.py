@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import numpy as np
 
 from atypicality import progress
-from atypicality.arrays import FloatArray, IntArray
+from atypicality.arrays import FloatArray
 from atypicality.detectors.base import LEAST_ROWS, Detector
 from atypicality.detectors.calibration import beside, stragglers
 from atypicality.detectors.left_out import part
@@ -19,6 +19,7 @@ from atypicality.errors import InputError, check_choice
 from atypicality.methods import rotation
 from atypicality.methods.gaussian import gaussian_pvalues
 from atypicality.methods.objects import Measurements, Objects, Scores
+from atypicality.methods.relabelling import rank_of_each
 from atypicality.sample.score_matrix import as_score_matrix
 from atypicality.scores.pairwise import KINDS, check_scored_count
 
@@ -208,8 +209,7 @@ class Atypicality(Detector):
 def _among_themselves(objects: Objects) -> FloatArray:
     """Rank alone would flag a fixed share, so below the first place the Gaussian test must agree."""
     size = len(objects)
-    extremity = rotation.extremities(objects, size - 1)[0, ::-1]
-    ranks: IntArray = size - np.sort(extremity).searchsorted(extremity - 1e-9)
+    ranks = rank_of_each(rotation.lone_extremities(objects)[0])
     gaussian = gaussian_pvalues(objects, np.arange(size)[:, None])[0]
     return np.where(
         ranks == 1,

@@ -252,6 +252,10 @@ class Scores(Objects):
     def scores(self) -> FloatArray:
         return self.values * ~np.eye(len(self), dtype=bool)
 
+    def apart(self) -> FloatArray:
+        """The scores, turned so that larger is more different."""
+        return -self.scores() if self.kind == "similarity" else self.scores()
+
     def rounding_pvalue(self, chosen: IntArray) -> FloatArray | float:
         if not self.step:
             return 0.0

@@ -12,6 +12,7 @@ from atypicality.arrays import FloatArray, IntArray
 ENUMERATED_UP_TO = 5000
 DRAWS = 2000
 _DENSE_UP_TO = 256
+_TIE = 1e-9
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,7 +98,12 @@ def relabellings(n: int, m: int) -> Relabellings:
 
 def rank_of_first(statistics: FloatArray) -> IntArray:
     """How many lines are at least as extreme as the observed one. Near ties count against it."""
-    return (statistics >= statistics[:, :1] - 1e-9).sum(axis=1)
+    return (statistics >= statistics[:, :1] - _TIE).sum(axis=1)
+
+
+def rank_of_each(statistics: FloatArray) -> IntArray:
+    """The same for every line of one case."""
+    return len(statistics) - np.sort(statistics).searchsorted(statistics - _TIE)
 
 
 def standard_scores(statistics: FloatArray) -> FloatArray:

@@ -33,6 +33,11 @@ def extremities(objects: Objects, n: int, exact: bool = True) -> FloatArray:
     return extremity
 
 
+def lone_extremities(objects: Objects) -> FloatArray:
+    """Each object's extremity against all the others, in the objects' own order."""
+    return extremities(objects, len(objects) - 1)[:, ::-1]
+
+
 def tail(objects: Objects, n: int, caution: float = 1) -> FloatArray:
     """The Gaussian p-value of the observed labelling."""
     m = len(objects) - n

@@ -66,8 +66,8 @@ def unlike(background: Background, case: Material, design: Design) -> str | None
 
 
 def _mean_apart(scores: Objects) -> FloatArray:
-    sign = -1 if isinstance(scores, Scores) and scores.kind == "similarity" else 1
-    return sign * scores.scores().sum(axis=(1, 2)) / (len(scores) * (len(scores) - 1))
+    assert isinstance(scores, Scores)
+    return scores.apart().sum(axis=(1, 2)) / (len(scores) * (len(scores) - 1))
 
 
 @dataclass(frozen=True, eq=False)

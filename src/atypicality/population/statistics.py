@@ -46,7 +46,7 @@ class Pooled:
 
 def _score_gaps(scores: Scores, n: int, own_weights: FloatArray) -> FloatArray:
     """The mean score between the groups, less some of the mean within them; larger is more different."""
-    m, apart = len(scores) - n, scores.scores() * (-1 if scores.kind == "similarity" else 1)
+    m, apart = len(scores) - n, scores.apart()
     between = apart[:, :n, n:].mean(axis=(1, 2))[:, None]
     within = (apart[:, :n, :n].sum(axis=(1, 2)) + apart[:, n:, n:].sum(axis=(1, 2)))[:, None]
     return between - own_weights * within / max(n * (n - 1) + m * (m - 1), 1)

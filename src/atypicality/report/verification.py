@@ -17,7 +17,7 @@ from atypicality.report.locating import Whereabouts
 from atypicality.report.record import Record, data_digests, is_sealed, read_page
 from atypicality.report.results import changes, stored
 from atypicality.report.writing import document
-from atypicality.storage import PathLike
+from atypicality.storage import FORMAT_VERSION, PathLike
 from atypicality.text import Section, counted, page
 
 UNCHANGED, CHANGED, UNCHECKED = "unchanged", "changed", "unchecked"
@@ -56,7 +56,7 @@ class Verification:
 
     def to_dict(self) -> dict[str, Any]:
         checks = {name: check._asdict() for name, check in self.checks.items()}
-        return {"format_version": 1, "status": self.status, **asdict(self), **checks}
+        return {"format_version": FORMAT_VERSION, "status": self.status, **asdict(self), **checks}
 
     def __str__(self) -> str:
         words = {UNCHANGED: "unchanged", CHANGED: "CHANGED", UNCHECKED: "NOT CHECKED"}

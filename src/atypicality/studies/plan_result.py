@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from atypicality.comparison.result import FORMAT_VERSION
+from atypicality.storage import FORMAT_VERSION
 from atypicality.studies.charts import Panel, Series, level
 from atypicality.studies.plan_search import Chance
 from atypicality.studies.scenarios import DIFFERENT, EVENTS, INTERLEAVED, REJECTED, Scenario, Trial

@@ -88,9 +88,7 @@ class RealSources:
         design, groups = Design(trial.n, trial.m, trial.order), self.background.groups
         supply, whole = Supply(groups, groups), self.background.material.objects
         rounds, _ = cross_validation(self.background, supply, design, trial.seed)
-        source = np.empty(len(whole), dtype=np.intp)
-        for number, group in enumerate(groups):
-            source[group] = number
+        source = supply.source_of(len(whole))
 
         def judge(number: int, rng: np.random.Generator) -> FloatArray:
             sources, others = rounds[number]

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from atypicality.comparison.result import FORMAT_VERSION
 from atypicality.errors import InputError, check_choice
+from atypicality.storage import FORMAT_VERSION
 from atypicality.studies.rows import DISAGREEMENT, Row
 from atypicality.studies.run import Findings, Run
 from atypicality.studies.table import DATA, STUDIES

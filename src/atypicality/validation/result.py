@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from atypicality.comparison.result import FORMAT_VERSION
 from atypicality.methods.material import Recipe
 from atypicality.sample.origin import Origin
 from atypicality.sample.sample import Sample
 from atypicality.sample.score_matrix import ScoreMatrix
+from atypicality.storage import FORMAT_VERSION
 from atypicality.text import Section, counted, page, percent, reading_section
 from atypicality.validation.cllr import cllr, minimum_cllr
 from atypicality.validation.rates import Ranking, Rate, Roc, ranking_rates, rate

@@ -33,6 +33,14 @@ class Supply:
     def paired(self) -> bool:
         return self.known is not self.questioned
 
+    def source_of(self, objects: int) -> IntArray:
+        """The source of each of so many objects. Those that no case may use are left unset."""
+        sources = np.empty(objects, dtype=np.intp)
+        for side in (self.known, self.questioned):
+            for source, group in enumerate(side):
+                sources[group] = source
+        return sources
+
     def whole(self, design: Design) -> IntArray:
         """The sources that can give a same-source case."""
         n, m = (design.n, design.m) if self.paired else (design.size, 0)

@@ -148,10 +148,7 @@ def _run(
     engine: simulation.Engine,
 ) -> dict[str, Trials]:
     material, rng, (n, m, _) = inputs.material, np.random.default_rng(seed), designs[0]
-    sources = np.empty(len(material), dtype=np.intp)
-    for side in (inputs.supply.known, inputs.supply.questioned):
-        for source, group in enumerate(side):
-            sources[group] = source
+    sources = inputs.supply.source_of(len(material))
     needed = [(b, d._replace(m=k)) for _, b in rounds if b is not None for d in designs for k in {m, 1}]
     for background, design in track(needed, "Calibrating", len(needed)):
         background.calibration(design)
