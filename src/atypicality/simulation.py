@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import sys
 import warnings
 from collections import deque
 from collections.abc import Callable, Iterator
@@ -21,6 +20,7 @@ from atypicality import __version__
 from atypicality.errors import InputError, check_count
 from atypicality.progress import track
 from atypicality.storage import Format, PathLike
+from atypicality.threads import confined
 
 T = TypeVar("T")
 
@@ -101,16 +101,8 @@ def _code_digest() -> str:
 
 def _run(task: Callable[[int, np.random.Generator], T], seed: int, number: int) -> T:
     # Threaded BLAS sums in another order, and collapses when every worker uses every core.
-    with _thread_pools(len(sys.modules)).limit(limits=1, user_api="blas"):
+    with confined():
         return task(number, np.random.default_rng([seed, number]))
-
-
-@lru_cache(maxsize=1)
-def _thread_pools(modules_loaded: int) -> Any:
-    """Finding the libraries is slow, so it is done again only after an import."""
-    from threadpoolctl import ThreadpoolController
-
-    return ThreadpoolController()
 
 
 def _results(run: Callable[[int], T], numbers: range, engine: Engine) -> Iterator[T]:

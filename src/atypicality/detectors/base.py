@@ -22,8 +22,8 @@ from atypicality.sample.origin import Origin
 from atypicality.sample.sample import Sample
 from atypicality.storage import PathLike
 from atypicality.svm.checks import check_fitted, checked_rows, finite_rows
-from atypicality.svm.threads import one_blas_thread
 from atypicality.text import counted
+from atypicality.threads import one_blas_thread
 
 LEAST_ROWS = 3
 _CELLS_AT_ONCE = 2**22
@@ -145,7 +145,7 @@ class Detector(OutlierMixin, BaseEstimator):
             )
         try:
             self._check_size(len(rows))
-            with one_blas_thread() if rows.size > _FEW_CELLS else nullcontext():
+            with one_blas_thread if rows.size > _FEW_CELLS else nullcontext():
                 rows = rows if self.alpha is None else self._counted(rows)
                 self._scaling = Scaling.of(rows) if self._scales else None
                 scaled = rows if self._scaling is None else self._scaling(rows)
@@ -231,7 +231,7 @@ class Detector(OutlierMixin, BaseEstimator):
         step = max(256, min(2**15, _CELLS_AT_ONCE // rows.shape[1]))
         if len(rows) <= 256 and rows.size <= _FEW_CELLS:
             return function(self._scaled(rows))
-        with one_blas_thread():
+        with one_blas_thread:
             starts = progress.track(range(0, len(rows), step), "Scoring", -(-len(rows) // step))
             return np.concatenate([function(self._scaled(rows[start : start + step])) for start in starts])
 

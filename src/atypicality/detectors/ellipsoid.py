@@ -7,7 +7,7 @@ import numpy as np
 
 from atypicality.arrays import FloatArray
 from atypicality.detectors.model import POSITIVE, Model
-from atypicality.svm.threads import over_rows
+from atypicality.threads import over_rows
 
 THINNEST = 1e-12
 """The least variance, as a share of the greatest, that is told apart from rounding."""

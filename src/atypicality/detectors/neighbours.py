@@ -7,7 +7,7 @@ from scipy.spatial import KDTree
 
 from atypicality.arrays import FloatArray, IntArray
 from atypicality.svm.compiled import compiled
-from atypicality.svm.threads import over_rows, symmetric_matrix
+from atypicality.threads import over_rows, symmetric_matrix
 
 _WIDE = 64
 _HELD_ROWS = 6000

@@ -12,7 +12,7 @@ import numpy as np
 from atypicality.arrays import FloatArray, IntArray
 from atypicality.detectors.training import mixed
 from atypicality.svm import gaussian
-from atypicality.svm.threads import over_rows
+from atypicality.threads import over_rows
 
 _REFERENCES, _PROBES = 1024, 256
 _WIDTHS, _WIDTHS_IN_FEW = 7, 9

@@ -9,7 +9,7 @@ __all__ = ["SVC"]
 
 
 def __getattr__(name: str) -> Any:
-    # Loaded on first use, so that detectors which only borrow the checks and threads do not wait for Numba.
+    # Loaded on first use, so that detectors which only borrow the checks do not wait for Numba.
     if name == "SVC":
         from atypicality.svm.classifier import SVC
 

@@ -17,7 +17,7 @@ from atypicality.svm.checks import check_kernel_matrix, check_positive, checked_
 from atypicality.svm.kernels import Gram, Kernel
 from atypicality.svm.machines import two_class
 from atypicality.svm.solver import Solution
-from atypicality.svm.threads import in_threads
+from atypicality.threads import in_threads
 
 _DECISIONS_AT_ONCE = 2**22
 _SMALL_PAIRS = range(200, 2500)

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numba
+import scipy.linalg  # noqa: F401  (Compiled code uses SciPy's BLAS, which must be loaded to be held to one thread.)
 
 # Sums may be reordered, which lets them use vector instructions. Infinities keep their meaning.
 _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "fastmath": {"reassoc", "contract", "nsz"}}

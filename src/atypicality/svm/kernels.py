@@ -10,7 +10,7 @@ from atypicality.arrays import FloatArray, IntArray
 from atypicality.errors import InputError, check_choice, check_count
 from atypicality.svm import gaussian
 from atypicality.svm.checks import check_positive
-from atypicality.svm.threads import over_rows, symmetric_matrix
+from atypicality.threads import over_rows, symmetric_matrix
 
 KERNELS = ("rbf", "linear", "poly", "sigmoid", "precomputed")
 _NONE_SKIPPED = np.empty(0, np.int64)
