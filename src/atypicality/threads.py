@@ -23,7 +23,7 @@ from atypicality.arrays import FloatArray
 T = TypeVar("T")
 R = TypeVar("R")
 
-_TRIFLE, _PIECE, _WORTH_THREADS = 5e5, 8e6, 2e7
+_TRIFLE, _PIECE, _WORTH_THREADS = 5e5, 8e6, 8e7
 """Multiply-adds: too few for BLAS to start threads, in one piece, and enough to repay waking ours."""
 
 

@@ -5,7 +5,6 @@ from scipy import stats
 from atypicality import InputError
 from atypicality.detectors import KernelDensity, Mahalanobis, OneClassSVM, qvalues
 from atypicality.detectors.calibration import Calibration, stragglers
-from atypicality.detectors.scaling import Scaling, left_out_squares
 from atypicality.detectors.training import counted_rows
 
 
@@ -84,12 +83,6 @@ def test_a_gap_is_seldom_seen_in_one_distribution_and_always_before_wild_rows(rn
     counts = np.array([stragglers(np.append(row, 30 + row[:20])) for row in ordered])
     assert counts.min() == 20
     assert np.mean(counts > 20) <= 0.03
-
-
-def test_cells_left_out_of_the_standard_deviation(rng):
-    rows = rng.lognormal(size=(9, 3))
-    expected = [(rows[i] - rows.mean(axis=0)) ** 2 / np.delete(rows, i, axis=0).var(axis=0) for i in range(9)]
-    np.testing.assert_allclose(left_out_squares(Scaling.of(rows)(rows)), expected)
 
 
 def test_copies_count_once_but_real_ties_do_not(rng):

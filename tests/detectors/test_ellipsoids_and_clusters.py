@@ -85,6 +85,28 @@ def test_both_distances_are_those_of_scikit_learns_pca(rng, width, components):
     np.testing.assert_allclose(off, np.linalg.norm(new - peer.inverse_transform(peer.transform(new)), axis=1))
 
 
+@pytest.mark.parametrize(("size", "width"), [(140, 300), (2500, 130), (40_000, 6)])
+@pytest.mark.parametrize("noise", [1, 1e-2, 1e-5])
+def test_a_few_axes_of_a_large_table_are_those_of_its_singular_values(rng, size, width, noise):
+    table = rng.normal(size=(size + 50, 3)) @ rng.normal(size=(3, width))
+    rows, new = np.split(table + noise * rng.normal(size=table.shape) + 1e4, [size])
+    _, singular, directions = np.linalg.svd(rows - rows.mean(axis=0), full_matrices=False)
+    along = (new - rows.mean(axis=0)) @ directions[:3].T
+    within, off = PCAResidual(n_components=3, alpha=None, standardize=False).fit(rows).distances(new)
+    np.testing.assert_allclose(within, np.linalg.norm(along / singular[:3], axis=1) * (size - 1) ** 0.5)
+    expected = np.linalg.norm(new - rows.mean(axis=0) - along @ directions[:3], axis=1)
+    np.testing.assert_allclose(off, expected, rtol=1e-9 / noise)
+
+
+def test_a_row_is_left_out_of_its_centre_in_a_table_of_many_slices(rng):
+    labels = rng.integers(2, size=20_000)
+    rows = rng.normal(size=(20_000, 12)) + 30 * labels[:, None]
+    scores = KMeansBoundary(n_clusters=2, standardize=False).fit(rows).training_scores()
+    for i in (0, 7000, 19_999):
+        others = np.delete(rows, i, axis=0)[np.delete(labels, i) == labels[i]]
+        assert scores[i] == pytest.approx(-np.linalg.norm(rows[i] - others.mean(axis=0)), rel=1e-9)
+
+
 def test_kmeans_finds_scikit_learns_centres_and_flags_the_space_between(rng):
     centres = np.array([[0, 0], [20, 0], [0, 2000]])
     rows = centres[rng.integers(3, size=900)] + rng.normal(size=(900, 2)) * [1, 100]

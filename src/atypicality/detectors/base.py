@@ -148,7 +148,9 @@ class Detector(OutlierMixin, BaseEstimator):
             with one_blas_thread if rows.size > _FEW_CELLS else nullcontext():
                 rows = rows if self.alpha is None else self._counted(rows)
                 self._scaling = Scaling.of(rows) if self._scales else None
-                scaled = rows if self._scaling is None else self._scaling(rows)
+                # The counted rows are our own copy, and only a few are ever scaled again.
+                spent = self.alpha is not None and len(rows) > FEW
+                scaled = rows if self._scaling is None else self._scaling(rows, in_place=spent)
                 learner = self._learner(scaled, None if abnormal is None else self._scaled(abnormal))
                 self._model: Any = learner(scaled)
                 if self.alpha is not None:

@@ -5,7 +5,7 @@ from typing import Annotated, Self
 
 import numpy as np
 
-from atypicality.arrays import FloatArray
+from atypicality.arrays import FloatArray, IntArray
 from atypicality.detectors.model import FEW, POSITIVE
 from atypicality.detectors.scaling import Scaling, left_out_squares
 from atypicality.detectors.training import inverse
@@ -49,18 +49,19 @@ class Calibration:
 
     def pvalues(self, remoteness: FloatArray, rows: FloatArray | None = None) -> FloatArray:
         size = len(self.ordered)
-        pvalues = (size + 1 - self.ordered.searchsorted(remoteness / _TIE)) / (size + 1)
-        beyond = remoteness / _TIE > self.ordered[-1]
-        excess = np.log(np.maximum(remoteness, self.ordered[-1])) - np.log(self.ordered[-1])
+        below = _ranks(self.ordered, remoteness / _TIE)
+        pvalues, beyond = (size + 1 - below) / (size + 1), np.flatnonzero(below == size)
+        excess = np.log(remoteness[beyond]) - np.log(self.ordered[-1])
         if rows is not None and len(self.rows):
             tail = np.exp(-_STEEPEST_OF_FEW * excess) / (size + 1)
-            tail[beyond] = np.maximum(tail[beyond], _CAUTION * _gaussian_tail(self.rows, rows[beyond]))
+            tail = np.maximum(tail, _CAUTION * _gaussian_tail(self.rows, rows[beyond]))
             tail = np.minimum(tail, _OVERWHELMING * np.exp(-excess) / (size + 1))
             pvalues = np.minimum(pvalues, _spike_tail(self.rows, rows))
         else:
             count, total = self._tail()
             tail = (1 + excess / total) ** -count / (size + 1)
-        return np.maximum(np.where(beyond, np.minimum(pvalues, tail), pvalues), SMALLEST_PVALUE)
+        pvalues[beyond] = np.minimum(pvalues[beyond], tail)
+        return np.maximum(pvalues, SMALLEST_PVALUE)
 
     def limit(self, alpha: float) -> float:
         """The remoteness that a row must pass for p ≤ alpha. Only the Gaussian tail asks for more."""
@@ -78,6 +79,13 @@ class Calibration:
         count = min(max(len(self.ordered) // 4, 2), len(self.ordered) - 1, 100)
         logs = np.log(self.ordered[-count - 1 :])
         return count, max(float((logs - logs[0]).sum()), count / _STEEPEST)
+
+
+def _ranks(ordered: FloatArray, values: FloatArray) -> IntArray:
+    """How many of `ordered` lie below each value. Searching in order is several times faster, sort and all."""
+    order, ranks = values.argsort(), np.empty(len(values), np.intp)
+    ranks[order] = ordered.searchsorted(values[order])
+    return ranks
 
 
 def _gaussian_tail(training: FloatArray, rows: FloatArray) -> FloatArray:

@@ -12,9 +12,11 @@ from sklearn.cluster import kmeans_plusplus
 from atypicality.arrays import FloatArray
 from atypicality.detectors.base import Detector
 from atypicality.detectors.model import POSITIVE, Learner, Model
+from atypicality.detectors.narrow import CELL_WORK, across, column_sums, row_sums
 from atypicality.detectors.training import mixed
 from atypicality.errors import check_count
 from atypicality.svm.checks import check_fitted
+from atypicality.threads import over_rows
 
 _DEFAULT_CLUSTERS, _ROWS_A_CLUSTER = 8, 10
 _ENOUGH_A_CLUSTER = 128
@@ -36,28 +38,25 @@ class Clusters(Model):
     @classmethod
     def fit(cls, rows: FloatArray, count: int, seed: int, margin: float | None = None) -> Self:
         few = rows[mixed(rows)[: _ENOUGH_A_CLUSTER * count]]
-        origin = few.mean(axis=0)
-        few -= origin
-        centres = np.zeros((1, rows.shape[1]))
-        if min(count, len(few)) > 1:
-            with (
-                config_context(assume_finite=True, skip_parameter_validation=True),
-                warnings.catch_warnings(),
-            ):
-                warnings.filterwarnings("ignore", "One of the clusters is empty")  # It is dropped below.
-                start = kmeans_plusplus(few, min(count, len(few)), random_state=seed)[0]
-                centres = kmeans2(few, start, _ROUNDS, minit="matrix", check_finite=False)[0]
-        points = rows - origin
-        members = vq(points, centres, check_finite=False)[0] == np.arange(len(centres))[:, None]
-        sizes = members.sum(axis=1, dtype=float)
-        centres = members[sizes > 0] @ points / sizes[sizes > 0, None]
-        distances = _distances(points, centres).min(axis=1)
+        origin = column_sums(few) / len(few)
+        found = _centres(across(np.subtract, few, origin, few), min(count, len(few)), seed)
+
+        def tally(part: slice) -> FloatArray:
+            """For each centre, the sum of the rows nearest to it, and then their number."""
+            points = across(np.subtract, rows[part], origin)
+            members = (vq(points, found, check_finite=False)[0] == np.arange(len(found))[:, None]) * 1.0
+            return np.column_stack([members @ points, row_sums(members)])
+
+        totals = np.add.reduce(over_rows(tally, len(rows), _work(found)))
+        totals = totals[totals[:, -1] > 0]
+        centres, sizes = totals[:, :-1] / totals[:, -1:], totals[:, -1].copy()
+        distances = np.sqrt(_squares(rows, origin, centres).min(axis=0))
         if margin is None:
             margin = max(float(distances.mean() - 2 * np.quantile(distances, 0.25)), 0.0) * (count > 1)
-        return cls(origin, centres, sizes[sizes > 0], float(distances.max()), margin)
+        return cls(origin, centres, sizes, float(distances.max()), margin)
 
     def remoteness(self, rows: FloatArray) -> FloatArray:
-        return _distances(rows - self.origin, self.centres).min(axis=1) + self.margin
+        return np.sqrt(_squares(rows, self.origin, self.centres).min(axis=0)) + self.margin
 
     def score(self, remoteness: FloatArray) -> FloatArray:
         return self.margin - remoteness
@@ -68,23 +67,44 @@ class Clusters(Model):
     def left_out(self, rows: FloatArray) -> FloatArray | None:
         if len(rows) < _ENOUGH_A_CLUSTER * len(self.centres):
             return None
-        distances = _distances(rows - self.origin, self.centres)
-        own = distances.argmin(axis=1)
+        squares = _squares(rows, self.origin, self.centres)
+        own, index = squares.argmin(axis=0), np.arange(len(rows))
         # Without the row, its centre moves away from it, or is gone if the row was alone.
-        sizes, index = self.sizes[own], np.arange(len(rows))
-        distances[index, own] = np.where(
-            sizes > 1, distances[index, own] * sizes / np.maximum(sizes - 1, 1), np.inf
-        )
-        return distances.min(axis=1) + self.margin
+        sizes = self.sizes[own]
+        moved = squares[own, index] * (sizes / np.maximum(sizes - 1, 1)) ** 2
+        squares[own, index] = np.where(sizes > 1, moved, np.inf)
+        return np.sqrt(squares.min(axis=0)) + self.margin
 
 
-def _distances(points: FloatArray, centres: FloatArray) -> FloatArray:
-    squares = (-2 * centres) @ points.T
-    squares += np.einsum("ij,ij->i", centres, centres)[:, None]
-    own = np.einsum("ij,ij->i", points, points)
-    squares += own
-    # Below this the difference is rounding, which must not decide a rank.
-    return np.sqrt(np.maximum(squares, 1e-12 * own, out=squares), out=squares).T
+def _centres(points: FloatArray, count: int, seed: int) -> FloatArray:
+    """Those of k-means, for points whose mean is zero. Some may have no points."""
+    if count == 1:
+        return np.zeros((1, points.shape[1]))
+    with config_context(assume_finite=True, skip_parameter_validation=True), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "One of the clusters is empty")
+        start = kmeans_plusplus(points, count, random_state=seed)[0]
+        return kmeans2(points, start, _ROUNDS, minit="matrix", check_finite=False)[0]
+
+
+def _squares(rows: FloatArray, origin: FloatArray, centres: FloatArray) -> FloatArray:
+    """Squared distances: a row for each centre, and a column for each of `rows`."""
+    out, lengths = np.empty((len(centres), len(rows))), row_sums(centres**2)[:, None]
+
+    def fill(part: slice) -> None:
+        points = across(np.subtract, rows[part], origin)
+        squares = (-2 * centres) @ points.T
+        own = row_sums(np.square(points, out=points))
+        squares += lengths
+        squares += own
+        # Below this the difference is rounding, which must not decide a rank.
+        np.maximum(squares, 1e-12 * own, out=out[:, part])
+
+    over_rows(fill, len(rows), _work(centres))
+    return out
+
+
+def _work(centres: FloatArray) -> int:
+    return centres.size + CELL_WORK * sum(centres.shape)
 
 
 class KMeansBoundary(Detector):

@@ -101,7 +101,7 @@ class Mahalanobis(Detector):
     def _learner(self, rows: FloatArray, abnormal: FloatArray | None) -> Learner:
         if self.shrinkage is not None and self.shrinkage != 0:
             check_positive("shrinkage, if not 0,", self.shrinkage, most=1)
-        self._training = rows.copy()
+        self._training = rows.copy() if self.alpha is None else rows  # Calibrating has made a copy.
         whole = Shrunk.fit(rows, None if self.shrinkage is None else float(self.shrinkage))
         return lambda part: whole if part is rows else Shrunk.fit(part, whole.shrinkage, whole.rest)
 

@@ -31,8 +31,8 @@ class Subspace(Ellipsoid):
         return cls(axes.centre, np.ascontiguousarray(axes.directions[:, :count]), kept, rest, limit)
 
     def left_out(self, rows: FloatArray) -> FloatArray | None:
-        size = len(rows)
-        if size < _ROWS_A_FEATURE * np.ptp(rows, axis=0).astype(bool).sum():
+        size, most = len(rows), len(rows) // _ROWS_A_FEATURE
+        if rows.shape[1] > most and np.count_nonzero(np.ptp(rows, axis=0)) > most:
             return None
         # As in regression on the components, a row's leverage says how far the subspace leans towards it.
         along, off = self.parts(rows).T
@@ -61,20 +61,21 @@ class PCAResidual(Detector):
         self.standardize = standardize
 
     def _learner(self, rows: FloatArray, abnormal: FloatArray | None) -> Learner:
-        axes, count = Axes.of(rows), self.n_components
+        count = self.n_components
         if isinstance(count, Integral):
             check_count("n_components", count, least=0)
+            axes = Axes.of(rows, int(count))
         else:
+            axes = Axes.of(rows)
             share = _EXPLAINED if count is None else count
             check_positive("n_components, if not a count,", share, most=1)
             explained = axes.variances.cumsum()
             needed = int((explained < share * axes.variances.sum() * (1 - 1e-9)).sum()) + 1
             count = needed if count is not None else min(needed, len(rows) // 3, max(axes.varying - 1, 0))
         whole = Subspace.fit(axes, int(count))
+        kept = len(whole.variances)
         # Fewer rows leave a larger residual variance, which would make left-out rows look closer than new ones.
-        return lambda part: (
-            whole if part is rows else Subspace.fit(Axes.of(part), len(whole.variances), whole.rest)
-        )
+        return lambda part: whole if part is rows else Subspace.fit(Axes.of(part, kept), kept, whole.rest)
 
     @property
     def n_components_(self) -> int:

@@ -5,8 +5,10 @@ from typing import Annotated, Self
 
 import numpy as np
 
-from atypicality.arrays import FloatArray
+from atypicality.arrays import FloatArray, IntArray
 from atypicality.detectors.model import POSITIVE
+from atypicality.detectors.narrow import CELL_WORK, across, column_sums, down, row_sums
+from atypicality.threads import over_rows
 
 _ROUNDING = 8 * np.finfo(float).eps
 _UNHEARD_OF, _FARTHEST = 1e4, 1e50
@@ -22,18 +24,15 @@ class Scaling:
 
     @classmethod
     def of(cls, rows: FloatArray, surprise: float | None = None) -> Self:
-        if rows.shape[1] < 32 < len(rows):
-            rows = np.asfortranarray(rows)  # NumPy is slow down the columns of a narrow table.
-        low, high = rows.min(axis=0), rows.max(axis=0)
+        size, low, high = len(rows), down(np.minimum, rows), down(np.maximum, rows)
         extent = high - low
         varies = extent > _ROUNDING * np.maximum(high, -low)
-        unit = rows - low
-        unit /= np.where(varies, extent, np.inf)
-        size = len(rows)
-        departures = size - np.maximum((unit == 0).sum(axis=0), (unit == 1).sum(axis=0))
-        middle = unit.mean(axis=0)
-        unit -= middle
-        spread = np.sqrt(np.einsum("ij,ij->j", unit, unit) / size)
+        middle, spread = _moments(rows, low, np.where(varies, extent, np.inf))
+        departures = size * varies
+        # Half of a column can sit at one end only if that is within a standard deviation of its mean (Cantelli).
+        lopsided = np.flatnonzero(varies & (np.minimum(middle, 1 - middle) < 1.001 * spread))
+        if len(lopsided):
+            departures[lopsided] = _departures(rows.T[lopsided], low[lopsided], high[lopsided])
         # In a column that mostly sits at one end, such as a sparse count, a departure of chance q is about
         # q^-½ standard deviations out, and rare ones would drown every other feature. This makes it q^-¼.
         spread /= np.clip(2 * departures / size, 1 / size, 1) ** 0.25
@@ -45,30 +44,65 @@ class Scaling:
             surprise = (2 * size) ** 0.25 if size > 2 and (departures == 1).any() else _UNHEARD_OF
         return cls(low + middle * extent, spread * extent, surprise)
 
-    def __call__(self, rows: FloatArray) -> FloatArray:
-        scaled = rows - self.mean
-        constant = self.spread == 0
-        if constant.any():
-            moves = scaled[:, constant]
-            moved = np.abs(moves) > 2 * _ROUNDING * np.abs(self.mean[constant])
-            scaled[:, constant] = np.sign(moves) * moved * self.surprise
-        with np.errstate(over="ignore"):
-            scaled /= self.spread + constant
-        return scaled.clip(-_FARTHEST, _FARTHEST, out=scaled)
+    def __call__(self, rows: FloatArray, *, in_place: bool = False) -> FloatArray:
+        out, constant = rows if in_place else np.empty(rows.shape), self.spread == 0
+
+        def fill(part: slice) -> None:
+            scaled = across(np.subtract, rows[part], self.mean, out[part])
+            if constant.any():
+                moves = scaled[:, constant]
+                moved = np.abs(moves) > 2 * _ROUNDING * np.abs(self.mean[constant])
+                scaled[:, constant] = np.sign(moves) * moved * self.surprise
+            with np.errstate(over="ignore"):
+                across(np.divide, scaled, self.spread + constant, scaled)
+            scaled.clip(-_FARTHEST, _FARTHEST, out=scaled)
+
+        over_rows(fill, len(rows), CELL_WORK * rows.shape[1])
+        return out
+
+
+def _moments(rows: FloatArray, low: FloatArray, extent: FloatArray) -> tuple[FloatArray, FloatArray]:
+    """The means and standard deviations of (rows − low) / extent, whose squares cannot underflow."""
+
+    def sums(part: slice) -> FloatArray:
+        # About one of the rows, the squared mean is at most n variances, so little cancels below.
+        unit = across(np.subtract, rows[part], rows[0])
+        across(np.divide, unit, extent, unit)
+        return np.array([column_sums(unit), column_sums(np.square(unit, out=unit))])
+
+    mean, square = np.add.reduce(over_rows(sums, len(rows), CELL_WORK * rows.shape[1])) / len(rows)
+    return (rows[0] - low) / extent + mean, np.sqrt(square - mean**2)
+
+
+def _departures(columns: FloatArray, low: FloatArray, high: FloatArray) -> IntArray:
+    """How many values of each column are not at its more crowded end."""
+    at_low, at_high = ((columns == end[:, None]).sum(axis=1) for end in (low, high))
+    return columns.shape[1] - np.maximum(at_low, at_high)
 
 
 def left_out_squares(scaled: FloatArray) -> FloatArray:
     """Each standardised training cell squared, had its row no part in the standard deviations."""
-    size = len(scaled)
     squares = scaled * scaled
-    rest = squares * (-((size / (size - 1)) ** 2) / (np.einsum("ij,ij->j", scaled, scaled) + 1e-300))
+    return _without_own(squares, column_sums(squares), len(scaled))
+
+
+def _without_own(squares: FloatArray, totals: FloatArray, size: int) -> FloatArray:
+    """That, for some of `size` rows, from their squares and the columns' total squares."""
+    rest = across(np.multiply, squares, -((size / (size - 1)) ** 2) / (totals + 1e-300))
     rest += size / (size - 1)
-    # A row alone in leaving a column's value is already as far out as Scaling.surprise would put it.
-    rest[rest < 1e-9] = 1
-    return np.divide(squares, rest, out=squares)
+    if rest.min() < 1e-9:
+        # A row alone in leaving a column's value is already as far out as Scaling.surprise would put it.
+        rest[rest < 1e-9] = 1
+    return np.divide(squares, rest, out=rest)
 
 
 def stretch(scaled: FloatArray) -> FloatArray:
     """How much longer that makes each row. Never less than 1, which would break ties the unsafe way."""
-    lengths = np.einsum("ij,ij->i", scaled, scaled)
-    return np.sqrt(np.maximum(left_out_squares(scaled).sum(axis=1) / (lengths + 1e-300), 1))
+    size, work = len(scaled), CELL_WORK * scaled.shape[1]
+    totals = np.add.reduce(over_rows(lambda part: column_sums(np.square(scaled[part])), size, work))
+
+    def ratios(part: slice) -> FloatArray:
+        squares = np.square(scaled[part])
+        return row_sums(_without_own(squares, totals, size)) / (row_sums(squares) + 1e-300)
+
+    return np.sqrt(np.maximum(np.concatenate(over_rows(ratios, size, work)), 1))

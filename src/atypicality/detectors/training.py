@@ -17,9 +17,13 @@ def _shuffle(size: int) -> IntArray:
 
 def _sorted(rows: FloatArray) -> tuple[IntArray, IntArray]:
     """The rows' order by their first column, then their second, and so on; and a number that equal rows share."""
-    order = rows[:, 0].argsort()
-    leading = rows[order, 0]
-    groups, start, width = np.append(0, (leading[1:] != leading[:-1]).cumsum()), 1, 4
+    leading = rows[:, 0].copy()
+    order = leading.argsort()
+    leading = leading[order]
+    steps = leading[1:] != leading[:-1]
+    if steps.all():
+        return order, np.arange(len(rows))
+    groups, start, width = np.append(0, steps.cumsum()), 1, 4
     while start < rows.shape[1]:
         same = groups[1:] == groups[:-1]
         tied = np.flatnonzero(np.append(same, False) | np.append(False, same))
@@ -52,12 +56,12 @@ def counted_rows(rows: FloatArray) -> tuple[IntArray, IntArray]:
     are real, and so is a value that recurs far more often than the rest.
     """
     order, groups = _sorted(rows)
-    counts = np.ones(len(rows), bool)
-    if groups[-1] + 1 < len(rows):
-        first = np.append(True, groups[1:] != groups[:-1])
-        if not _coarse(rows[order[first]]):
-            entries = np.bincount(groups)
-            counts = first | (entries > _MOST_COPIES * np.median(entries))[groups]
+    first = np.append(True, groups[1:] != groups[:-1])
+    if groups[-1] + 1 == len(rows) or _coarse(rows[order[first]]):
+        kept = order[_shuffle(len(rows))]
+        return kept, inverse(kept)
+    entries = np.bincount(groups)
+    counts = first | (entries > _MOST_COPIES * np.median(entries))[groups]
     shuffle = _shuffle(int(counts.sum()))
     places = np.empty(len(rows), np.intp)
     places[order] = inverse(shuffle)[counts.cumsum() - 1]
