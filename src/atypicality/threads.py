@@ -23,8 +23,10 @@ from atypicality.arrays import FloatArray
 T = TypeVar("T")
 R = TypeVar("R")
 
-_TRIFLE, _PIECE, _WORTH_THREADS = 5e5, 8e6, 8e7
+_TRIFLE, _PIECE, _WORTH_THREADS = 5e5, 8e6, 2e7
 """Multiply-adds: too few for BLAS to start threads, in one piece, and enough to repay waking ours."""
+_CELL_WORK, _WORTH_THREADS_IN_NUMPY = 64, 8e7
+"""What a few passes over a cell cost. Short NumPy calls queue for the interpreter, so threads pay later."""
 
 
 @lru_cache(maxsize=1)
@@ -127,7 +129,13 @@ def in_threads(function: Callable[[T], R], pieces: Sequence[T]) -> list[R]:
     return [results[place] for place in range(len(pieces))]
 
 
-def over_rows(function: Callable[[slice], R], count: int, work_per_row: float, band: int = 128) -> list[R]:
+def over_rows(
+    function: Callable[[slice], R],
+    count: int,
+    work_per_row: float,
+    band: int = 128,
+    worth: float = _WORTH_THREADS,
+) -> list[R]:
     """`function` of slices that cover `count` rows, in threads if the work is worth it.
 
     The slices do not depend on the number of threads, so neither does a sum over them.
@@ -136,10 +144,19 @@ def over_rows(function: Callable[[slice], R], count: int, work_per_row: float, b
         return [function(slice(0, count))]
     step = band * max(1, round(_PIECE / work_per_row / band))
     parts = [slice(start, min(start + step, count)) for start in range(0, count, step)]
-    if count * work_per_row >= _WORTH_THREADS and len(parts) > 1:
+    if count * work_per_row >= worth and len(parts) > 1:
         return in_threads(function, parts)
     with one_blas_thread:
         return [function(part) for part in parts]
+
+
+def over_table(
+    function: Callable[[slice], R], rows: FloatArray, more_work: float = 0, band: int = 128
+) -> list[R]:
+    """`over_rows` for a few NumPy passes over `rows`, and `more_work` multiply-adds for each."""
+    return over_rows(
+        function, len(rows), _CELL_WORK * rows.shape[1] + more_work, band, _WORTH_THREADS_IN_NUMPY
+    )
 
 
 def symmetric_matrix(

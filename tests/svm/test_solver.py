@@ -38,17 +38,26 @@ def test_the_sphere_is_as_small_as_a_general_optimiser_finds(size, nu, name):
     assert dual(weights) <= best.fun + 1e-6
 
 
-@pytest.mark.parametrize("cache", [0, solver.CACHE_ROWS])
-@pytest.mark.parametrize("gamma", [0.1, 10])
-def test_rounds_end_where_the_dense_optimality_conditions_hold(monkeypatch, cache, gamma):
+@pytest.mark.parametrize("cache", [100, 500, 1400, solver.CACHE_ROWS])
+@pytest.mark.parametrize(("width", "gamma"), [(4, 0.1), (4, 10), (50, 0.02)])
+def test_rounds_end_where_the_dense_optimality_conditions_hold(monkeypatch, cache, width, gamma):
     monkeypatch.setattr(solver, "CACHE_ROWS", cache)
     rng = np.random.default_rng(0)
-    rows = rng.normal(size=(1500, 4))
+    rows = rng.normal(size=(1500, width))
     positive = rows[:, 0] + rng.normal(size=1500) > 0.5
     weights = two_class(gram_of(rows, gamma=gamma), positive, np.ones(1500), 1e-3).weights
     gradient = rbf_kernel(rows, gamma=gamma) @ weights - np.where(positive, 1, -1)
     assert weights.sum() == pytest.approx(0, abs=1e-9)
     assert gradient[weights > positive - 1.0].max() - gradient[weights < positive].min() <= 1.001e-3
+
+
+@pytest.mark.parametrize("nu", [0.01, 0.1, 0.5])
+def test_one_class_gradients_from_kept_columns_are_those_of_the_dense_matrix(nu):
+    rows = np.random.default_rng(0).normal(size=(1500, 50))
+    weights, gradient, *_ = one_class(gram_of(rows, gamma=0.01), nu, 1e-3)
+    np.testing.assert_allclose(gradient, rbf_kernel(rows, gamma=0.01) @ weights, rtol=1e-10)
+    cap = 1 / (nu * 1500)
+    assert gradient[weights > 0].max() - gradient[weights < cap].min() <= 1e-3 * cap
 
 
 def test_a_hundred_thousand_rows_need_little_memory():

@@ -12,11 +12,11 @@ from sklearn.cluster import kmeans_plusplus
 from atypicality.arrays import FloatArray
 from atypicality.detectors.base import Detector
 from atypicality.detectors.model import POSITIVE, Learner, Model
-from atypicality.detectors.narrow import CELL_WORK, across, column_sums, row_sums
+from atypicality.detectors.narrow import across, column_sums, row_sums
 from atypicality.detectors.training import mixed
 from atypicality.errors import check_count
 from atypicality.svm.checks import check_fitted
-from atypicality.threads import over_rows
+from atypicality.threads import over_table
 
 _DEFAULT_CLUSTERS, _ROWS_A_CLUSTER = 8, 10
 _ENOUGH_A_CLUSTER = 128
@@ -47,7 +47,7 @@ class Clusters(Model):
             members = (vq(points, found, check_finite=False)[0] == np.arange(len(found))[:, None]) * 1.0
             return np.column_stack([members @ points, row_sums(members)])
 
-        totals = np.add.reduce(over_rows(tally, len(rows), _work(found)))
+        totals = np.add.reduce(over_table(tally, rows, _work(found)))
         totals = totals[totals[:, -1] > 0]
         centres, sizes = totals[:, :-1] / totals[:, -1:], totals[:, -1].copy()
         distances = np.sqrt(_squares(rows, origin, centres).min(axis=0))
@@ -99,12 +99,12 @@ def _squares(rows: FloatArray, origin: FloatArray, centres: FloatArray) -> Float
         # Below this the difference is rounding, which must not decide a rank.
         np.maximum(squares, 1e-12 * own, out=out[:, part])
 
-    over_rows(fill, len(rows), _work(centres))
+    over_table(fill, rows, _work(centres))
     return out
 
 
 def _work(centres: FloatArray) -> int:
-    return centres.size + CELL_WORK * sum(centres.shape)
+    return len(centres) * (centres.shape[1] + 64)
 
 
 class KMeansBoundary(Detector):

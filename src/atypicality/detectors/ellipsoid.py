@@ -8,8 +8,8 @@ from scipy.linalg import eigh_tridiagonal, lapack
 
 from atypicality.arrays import FloatArray
 from atypicality.detectors.model import POSITIVE, Model
-from atypicality.detectors.narrow import CELL_WORK, across, column_sums, row_sums
-from atypicality.threads import over_rows
+from atypicality.detectors.narrow import across, column_sums, row_sums
+from atypicality.threads import over_table
 
 THINNEST = 1e-12
 """The least variance, as a share of the greatest, that is told apart from rounding."""
@@ -62,9 +62,7 @@ def _scatter(rows: FloatArray) -> tuple[FloatArray, FloatArray]:
 
     # Each slice leaves a whole matrix behind, so there are few.
     band = max(size // 8 + 1, width)
-    total, products = map(
-        sum, zip(*over_rows(sums, size, width * (width / 2 + CELL_WORK), band), strict=True)
-    )
+    total, products = map(sum, zip(*over_table(sums, rows, width**2 / 2, band), strict=True))
     return near + total / size, products - np.outer(total, total) / size
 
 
@@ -108,7 +106,7 @@ class Ellipsoid(Model):
             if len(self.variances) < len(self.centre):
                 out[1, part] = self._off(rows[part], row_sums(np.square(deviations, out=deviations)), squares)
 
-        over_rows(fill, len(rows), self.directions.size + CELL_WORK * len(self.centre))
+        over_table(fill, rows, self.directions.size)
         return out.T
 
     def _off(self, rows: FloatArray, lengths: FloatArray, squares: FloatArray) -> FloatArray:

@@ -4,8 +4,6 @@ import numpy as np
 
 from atypicality.arrays import FloatArray
 
-CELL_WORK = 64
-"""What a few passes over a cell cost, in multiply-adds."""
 _LONG = 4500
 """Cells in a row beside which starting the loop costs nothing."""
 

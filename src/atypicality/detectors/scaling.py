@@ -7,8 +7,8 @@ import numpy as np
 
 from atypicality.arrays import FloatArray, IntArray
 from atypicality.detectors.model import POSITIVE
-from atypicality.detectors.narrow import CELL_WORK, across, column_sums, down, row_sums
-from atypicality.threads import over_rows
+from atypicality.detectors.narrow import across, column_sums, down, row_sums
+from atypicality.threads import over_table
 
 _ROUNDING = 8 * np.finfo(float).eps
 _UNHEARD_OF, _FARTHEST = 1e4, 1e50
@@ -57,7 +57,7 @@ class Scaling:
                 across(np.divide, scaled, self.spread + constant, scaled)
             scaled.clip(-_FARTHEST, _FARTHEST, out=scaled)
 
-        over_rows(fill, len(rows), CELL_WORK * rows.shape[1])
+        over_table(fill, rows)
         return out
 
 
@@ -70,7 +70,7 @@ def _moments(rows: FloatArray, low: FloatArray, extent: FloatArray) -> tuple[Flo
         across(np.divide, unit, extent, unit)
         return np.array([column_sums(unit), column_sums(np.square(unit, out=unit))])
 
-    mean, square = np.add.reduce(over_rows(sums, len(rows), CELL_WORK * rows.shape[1])) / len(rows)
+    mean, square = np.add.reduce(over_table(sums, rows)) / len(rows)
     return (rows[0] - low) / extent + mean, np.sqrt(square - mean**2)
 
 
@@ -98,11 +98,10 @@ def _without_own(squares: FloatArray, totals: FloatArray, size: int) -> FloatArr
 
 def stretch(scaled: FloatArray) -> FloatArray:
     """How much longer that makes each row. Never less than 1, which would break ties the unsafe way."""
-    size, work = len(scaled), CELL_WORK * scaled.shape[1]
-    totals = np.add.reduce(over_rows(lambda part: column_sums(np.square(scaled[part])), size, work))
+    totals = np.add.reduce(over_table(lambda part: column_sums(np.square(scaled[part])), scaled))
 
     def ratios(part: slice) -> FloatArray:
         squares = np.square(scaled[part])
-        return row_sums(_without_own(squares, totals, size)) / (row_sums(squares) + 1e-300)
+        return row_sums(_without_own(squares, totals, len(scaled))) / (row_sums(squares) + 1e-300)
 
-    return np.sqrt(np.maximum(np.concatenate(over_rows(ratios, size, work)), 1))
+    return np.sqrt(np.maximum(np.concatenate(over_table(ratios, scaled)), 1))

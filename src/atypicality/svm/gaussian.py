@@ -46,12 +46,10 @@ def half_norms(points: FloatArray) -> FloatArray:
 
 
 @compiled
-def fill(points: FloatArray, centres: FloatArray, halves: FloatArray, out: FloatArray) -> None:
-    """out[i, j] = k(points[i], centres[j]), given the centres' half norms."""
-    np.dot(points, centres.T, out)
-    own = half_norms(points)
-    for i in range(len(points)):
-        row, half = out[i], own[i]
+def from_products(products: FloatArray, own: FloatArray, halves: FloatArray) -> None:
+    """Turn points·centres into kernel values, in place, given the half norms of both."""
+    for i in range(len(products)):
+        row, half = products[i], own[i]
         for j in range(len(row)):
             row[j] = _exp(min(row[j] - half - halves[j], 0.0))
 

@@ -10,11 +10,15 @@ from atypicality.arrays import FloatArray, IntArray
 from atypicality.errors import InputError, check_choice, check_count
 from atypicality.svm import gaussian
 from atypicality.svm.checks import check_positive
-from atypicality.threads import over_rows, symmetric_matrix
+from atypicality.threads import one_blas_thread, over_rows, symmetric_matrix
 
 KERNELS = ("rbf", "linear", "poly", "sigmoid", "precomputed")
 _NONE_SKIPPED = np.empty(0, np.int64)
 _TILE = 2**16
+WIDE = 40
+"""Features from which multiplying is most of the work of a kernel value."""
+_ONE_PRODUCT = 1e8
+"""Multiply-adds up to which one symmetric product beats blocks in threads."""
 _ELEMENT_WORK = 24
 """What finishing one kernel value costs, in multiply-adds."""
 
@@ -58,17 +62,23 @@ class Kernel:
         return self._of_products(np.einsum("ij,ij->i", points, points))
 
     def matrix(self, points: FloatArray, centres: FloatArray) -> FloatArray:
-        out = np.empty((len(points), len(centres)))
-        halves = gaussian.half_norms(centres) if self.name == "rbf" else None
+        out, halves = np.empty((len(points), len(centres))), gaussian.half_norms(centres)
 
         def fill(part: slice) -> None:
-            if halves is not None:
-                gaussian.fill(points[part], centres, halves, out[part])
-            else:
-                self._of_products(np.matmul(points[part], centres.T, out=out[part]))
+            self._finish(np.matmul(points[part], centres.T, out=out[part]), points[part], halves)
 
         over_rows(fill, len(points), _work(centres))
         return out
+
+    def square(self, points: FloatArray) -> FloatArray:
+        """matrix(points, points), with half the multiplications where those are most of the work."""
+        size, width = points.shape
+        if width < WIDE:
+            return self.matrix(points, points)
+        if size * size * (width + _ELEMENT_WORK) > _ONE_PRODUCT:
+            return symmetric_matrix(lambda first, second: self.matrix(points[first], points[second]), size)
+        with one_blas_thread:
+            return self._finish(points @ points.T, points, gaussian.half_norms(points))
 
     def product(self, points: FloatArray, centres: FloatArray, weights: FloatArray) -> FloatArray:
         """matrix(points, centres) @ weights, without ever holding the matrix."""
@@ -88,6 +98,13 @@ class Kernel:
 
         over_rows(add, len(points), _work(centres))
         return out
+
+    def _finish(self, products: FloatArray, points: FloatArray, halves: FloatArray) -> FloatArray:
+        """Turn the inner products of `points` with centres of these half norms into kernel values, in place."""
+        if self.name != "rbf":
+            return self._of_products(products)
+        gaussian.from_products(products, gaussian.half_norms(points), halves)
+        return products
 
     def _of_products(self, products: FloatArray) -> FloatArray:
         """Turn inner products into kernel values, in place."""
@@ -168,13 +185,13 @@ class Gram:
         return Gram(self.kernel, self.points[np.ix_(chosen, chosen)] if self.given else self.points[chosen])
 
     def whole(self) -> FloatArray:
-        points, matrix = self.points, self.kernel.matrix
-        if self.given or len(points) * (points.shape[1] - 32) < 20_000:
-            return points if self.given else matrix(points, points)
-        return symmetric_matrix(lambda first, second: matrix(points[first], points[second]), len(points))
+        return self.points if self.given else self.kernel.square(self.points)
 
     def diagonal(self) -> FloatArray:
         return self.points.diagonal() if self.given else self.kernel.diagonal(self.points)
+
+    def columns(self, chosen: IntArray) -> FloatArray:
+        return self.kernel.matrix(self.points, self.points[chosen])
 
     def product(self, chosen: IntArray, weights: FloatArray) -> FloatArray:
         """The chosen columns, times their weights."""

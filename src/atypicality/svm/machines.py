@@ -8,13 +8,22 @@ from atypicality.svm.solver import Solution, in_one_round, solve
 
 _TINY = 64
 """Rows up to which a far tighter tolerance costs nothing."""
+_REHEARSAL = 6
+"""One row in so many is solved for first. That shows which rows, and how many, will carry weight."""
+_FEW_CAPPED = 48
+"""A bad choice of so few starting rows costs less than a rehearsal."""
 
 
 def two_class(gram: Gram, positive: BoolArray, costs: FloatArray, tol: float) -> Solution:
     """The soft margin. Weights are the multipliers, signed by class; the decision is Σ w·k − level."""
     upper = costs * positive
     tolerance = tol * (1e-3 if len(gram) <= _TINY else 1)
-    return solve(gram, 1.0 - 2.0 * positive, upper - costs, upper, np.zeros(len(gram)), tolerance)
+    weights, dense = np.zeros(len(gram)), False
+    if not in_one_round(gram):
+        few = np.arange(0, len(gram), _REHEARSAL)
+        weights[few] = two_class(gram.among(few), positive[few], costs[few], 30 * tol).weights
+        dense = bool(np.count_nonzero(weights) > len(few) / 2)
+    return solve(gram, 1.0 - 2.0 * positive, upper - costs, upper, weights, tolerance, dense)
 
 
 def one_class(gram: Gram, nu: float, tol: float, *, sphere: bool = False) -> Solution:
@@ -26,9 +35,8 @@ def one_class(gram: Gram, nu: float, tol: float, *, sphere: bool = False) -> Sol
     cap = 1 / max(nu * size, 1)
     linear = -gram.diagonal() / 2 if sphere else np.zeros(size)
     weights = _filled(size, cap)
-    if nu < 1 and not in_one_round(gram):
-        # A sixth of the rows already shows which lie outside.
-        few = np.arange(0, size, 6)
+    if _FEW_CAPPED < nu * size < size and not in_one_round(gram):
+        few = np.arange(0, size, _REHEARSAL)
         rough = one_class(gram.among(few), nu, 30 * tol, sphere=sphere).weights
         used = np.flatnonzero(rough)
         weights[np.argsort(gram.product(few[used], rough[used]) + linear)] = weights.copy()

@@ -64,6 +64,18 @@ def descend(
 
 
 @compiled
+def product(matrix: FloatArray, weights: FloatArray) -> FloatArray:
+    """weights @ matrix, reading only the rows that have weight."""
+    total = np.zeros(len(weights))
+    for i in range(len(weights)):
+        if weights[i]:
+            row, weight = matrix[i], weights[i]
+            for k in range(len(total)):
+                total[k] += weight * row[k]
+    return total
+
+
+@compiled
 def levels(
     weights: FloatArray, gradient: FloatArray, lower: FloatArray, upper: FloatArray
 ) -> tuple[float, float, float, int]:

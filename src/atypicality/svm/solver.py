@@ -3,8 +3,8 @@
     minimise ½ wᵀKw + linear·w,  with lower ≤ w ≤ upper and Σw as it started.
 
 Each round holds the kernel matrix of the rows most likely to move, solves for those, and brings the other
-rows' gradients up to date by tiles. If rounds drag on, the whole matrix is held instead, up to CACHE_ROWS.
-There is no other cache, so memory beyond that grows only with the number of rows.
+rows' gradients up to date by tiles, keeping the columns of rows that will move again. If rounds drag on, the
+whole matrix is held instead, up to CACHE_ROWS. Memory beyond that grows only with the number of rows.
 """
 
 import warnings
@@ -15,12 +15,15 @@ from sklearn.exceptions import ConvergenceWarning
 
 from atypicality.arrays import FloatArray, IntArray
 from atypicality.svm import smo
+from atypicality.svm.cache import ColumnCache
 from atypicality.svm.kernels import Gram
 
 CACHE_ROWS = 5600
 """250 MB."""
 SMALL = 700
 """Rows up to which one round takes them all."""
+_FEW_USED = 300
+"""If no more rows than this start with weight, most of them will move."""
 _STEPS_AT_ONCE = 200_000
 """Compiled code cannot be interrupted, so it returns this often."""
 _MOST_STEPS = 100_000_000
@@ -51,15 +54,20 @@ def solve(
     upper: FloatArray,
     weights: FloatArray,
     tolerance: float,
+    dense: bool = False,
 ) -> Solution:
-    """Improve `weights`, in place, until no pair of gradients shows a gain above `tolerance`."""
-    steps, rounds, spent, matrix = 0, 0, 0.0, None
-    used = weights.nonzero()[0]
-    if in_one_round(gram) or _worth_holding(gram, 0.6 * len(gram) * len(used)):
+    """Improve `weights`, in place, until no pair of gradients shows a gain above `tolerance`.
+
+    `dense` says that most rows are expected to end with weight.
+    """
+    steps, rounds, matrix = 0, 0, None
+    cache, used = ColumnCache(gram, CACHE_ROWS**2 // 2), int(np.count_nonzero(weights))
+    if in_one_round(gram) or _worth_holding(gram, np.inf if dense else 0.6 * len(gram) * used):
         matrix = gram.whole()
-        gradient = np.einsum("ij,j->i", matrix, weights) + linear
+        gradient = smo.product(matrix, weights) + linear
     else:
-        gradient = gram.product(used, weights[used]) + linear
+        gradient = cache.product(weights, np.full(len(gram), used <= _FEW_USED)) + linear
+    spent = 0
     while True:
         least, greatest, mean, free = smo.levels(weights, gradient, lower, upper)
         middle = greatest if least == np.inf else least if greatest == -np.inf else (least + greatest) / 2
@@ -71,16 +79,18 @@ def solve(
         if steps >= _MOST_STEPS:
             warnings.warn("The solver stopped early. Scale the features, or lower C.", ConvergenceWarning, 2)
             break
-        if matrix is None and _worth_holding(gram, spent * min(1, 4 * np.count_nonzero(weights) / len(gram))):
+        used = int(np.count_nonzero(weights))
+        if matrix is None and _worth_holding(gram, spent * min(1, 4 * used / len(gram))):
+            cache.clear()
             matrix = gram.whole()
         if matrix is not None:
             taken = smo.descend(matrix, weights, gradient, lower, upper, enough, _STEPS_AT_ONCE)
         else:
-            size = _round_size(gram, free, int(np.count_nonzero(weights)))
+            size, before = _round_size(gram, free, used), cache.computed
             chosen = _likeliest(weights, gradient - level, lower, upper, size, rounds)
             # While rows outside the round are far from settled, precision inside it is wasted.
-            taken = _improve(gram, chosen, weights, gradient, lower, upper, max(enough / 2, gap / 50))
-            rounds, spent = rounds + 1, spent + size**2 + taken * len(gram)
+            taken = _improve(gram, cache, chosen, weights, gradient, lower, upper, max(enough / 2, gap / 50))
+            rounds, spent = rounds + 1, spent + size**2 + cache.computed - before
         if not taken:
             break
         steps += taken if matrix is not None else _STEPS_AT_ONCE // 50
@@ -119,6 +129,7 @@ def _likeliest(
 
 def _improve(
     gram: Gram,
+    cache: ColumnCache,
     chosen: IntArray,
     weights: FloatArray,
     gradient: FloatArray,
@@ -130,9 +141,9 @@ def _improve(
     moved, slopes = weights[chosen], gradient[chosen]
     matrix = gram.among(chosen).whole()
     smo.descend(matrix, moved, slopes, lower[chosen], upper[chosen], tolerance, _STEPS_AT_ONCE)
-    change = moved - weights[chosen]
-    changed = np.flatnonzero(change)
+    change = np.zeros(len(gram))
+    change[chosen], weights[chosen] = moved - weights[chosen], moved
     if len(chosen) < len(gram):
-        gradient += gram.product(chosen[changed], change[changed])
-    weights[chosen], gradient[chosen] = moved, slopes
-    return len(changed)
+        gradient += cache.product(change, keep=(lower < weights) & (weights < upper))
+    gradient[chosen] = slopes
+    return int(np.count_nonzero(change))
