@@ -12,13 +12,13 @@ from atypicality.methods.quadratic import positive_part_probability
 @pytest.mark.parametrize("level", [0.99, 0.5, 0.05, 1e-12])
 def test_two_distinct_weights_give_the_f_distribution(above, below, level):
     ratio = stats.f.isf(level, above, below)
-    weights, counts = np.append(np.full(above, 1 / above), -ratio / below), np.append(np.ones(above), below)
-    found = positive_part_probability(weights[None], counts)[0]
+    weights = np.append(np.full(above, 1 / above), -ratio / below)
+    found = positive_part_probability(weights[None], below)[0]
     assert found == pytest.approx(stats.f.sf(ratio, above, below), rel=0.02 if above == 500 else 1e-5, abs=0)
 
 
 @given(st.lists(st.floats(-5, 5).filter(lambda w: abs(w) > 0.01), min_size=1, max_size=12))
 def test_any_weights_agree_with_simulation(weights):
     simulated = np.mean(np.random.default_rng(0).normal(size=(20_000, len(weights))) ** 2 @ weights >= 0)
-    found = positive_part_probability(np.array([weights]), np.ones(len(weights)))[0]
+    found = positive_part_probability(np.array([weights]))[0]
     assert found == pytest.approx(simulated, abs=0.015)

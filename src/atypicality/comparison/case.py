@@ -1,17 +1,18 @@
 """Cases of one design, with the checks that a conclusion may call for. Each is made only where needed."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
 
 import numpy as np
 
 from atypicality.arrays import BoolArray, FloatArray, IntArray
 from atypicality.methods import rotation
 from atypicality.methods.drift import drift_pvalues
-from atypicality.methods.gaussian import gaussian_pvalues, lenient_pvalues
+from atypicality.methods.gaussian import gaussian_pvalues, least_lone_pvalue, lenient_pvalues
 from atypicality.methods.method import for_each
 from atypicality.methods.objects import Objects
+from atypicality.methods.per_case import some
 from atypicality.methods.relabelling import relabellings
+from atypicality.once import once
 
 WILD = 0.01
 """The level at which one known object is said to stand apart from the others."""
@@ -26,22 +27,14 @@ def most_remote(objects: Objects) -> tuple[IntArray, FloatArray]:
     return remote, np.minimum(pvalues * len(objects), 1)
 
 
-@dataclass(frozen=True, eq=False)
 class Cases:
-    objects: Objects
-    n: int
-    alpha: float
-    order: str
-    _made: dict[str, FloatArray] = field(default_factory=dict)
+    """Each check takes a mask of the cases wanted. For the others it gives NaN, or False."""
 
-    def __len__(self) -> int:
-        return len(self.objects.values)
+    def __init__(self, objects: Objects, n: int, alpha: float, order: str) -> None:
+        self.objects, self.n, self.m, self.alpha, self.order = objects, n, len(objects) - n, alpha, order
+        self._made: dict[str, tuple[FloatArray, BoolArray]] = {}
 
-    @property
-    def m(self) -> int:
-        return len(self.objects) - self.n
-
-    @property
+    @once
     def relabellings(self) -> int:
         return len(relabellings(self.n, self.m))
 
@@ -51,17 +44,16 @@ class Cases:
         return self.relabellings * self.alpha < 1 - 1e-9
 
     def _where(self, name: str, wanted: BoolArray, check: Callable[[Objects], FloatArray]) -> FloatArray:
-        if name not in self._made:
-            self._made[name] = np.full(len(self), np.nan)
-        values = self._made[name]
-        if (missing := wanted & np.isnan(values)).any():
+        values, made = self._made.get(name) or (np.empty(len(wanted)), np.zeros(len(wanted), dtype=bool))
+        if some(missing := wanted > made):
             values[missing] = check(self.objects.cases(missing))
-        return values
+            self._made[name] = values, made | missing
+        return np.where(wanted, values, np.nan)
 
     def beyond_heavy_tails(self, wanted: BoolArray) -> BoolArray:
         """Skewed or heavy-tailed data reach the Gaussian tail too often, so it must hold with a margin."""
         cautious = self._where("cautious", wanted, lambda objects: rotation.tail(objects, self.n, caution=2))
-        return cautious <= self.alpha / np.clip(self.relabellings, 6, 20)
+        return cautious <= self.alpha / min(max(self.relabellings, 6), 20)
 
     def suspect(self, wanted: BoolArray) -> BoolArray:
         """Whether a lone questioned object would fail if all objects were equally noisy."""
@@ -77,7 +69,7 @@ class Cases:
 
     def _drift(self, objects: Objects) -> FloatArray:
         pvalues = drift_pvalues(objects, self.n)
-        if self.m > 1 and (left := pvalues > self.alpha).any():
+        if self.m > 1 and some(left := pvalues > self.alpha):
             # Objects from several other sources make their own group look like wild drift.
             each = for_each(objects.cases(left), self.n, lambda lone: drift_pvalues(lone, self.n))
             pvalues[left] = np.minimum(pvalues[left], each.max(axis=1))
@@ -87,8 +79,10 @@ class Cases:
         return self._where("wild", wanted & (self.n > 3), self._without_wild_known) <= self.alpha / 5
 
     def _without_wild_known(self, objects: Objects) -> FloatArray:
-        wild, evidence = most_remote(objects.take(np.arange(self.n)[None]))
-        pvalues = np.ones(len(wild))
+        knowns, pvalues = objects.take(np.arange(self.n)[None]), np.ones(len(objects.values))
+        if not some(least_lone_pvalue(knowns) <= WILD / self.n):
+            return pvalues
+        wild, evidence = most_remote(knowns)
         for known in np.unique(wild[evidence <= WILD]):
             cases = (wild == known) & (evidence <= WILD)
             rest = objects.cases(cases).take(np.delete(np.arange(len(objects)), known)[None])

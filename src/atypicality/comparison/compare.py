@@ -1,12 +1,10 @@
 """Could the questioned objects come from the source of the known ones?"""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from atypicality.comparison.case import Cases
 from atypicality.comparison.copies import without_copies
 from atypicality.comparison.limits import check_size
 from atypicality.comparison.result import Comparison
@@ -16,7 +14,7 @@ from atypicality.methods.interval import IntervalRule
 from atypicality.methods.material import Material, Recipe
 from atypicality.methods.method import Method
 from atypicality.methods.score_model import ScoreModel
-from atypicality.methods.table import check_method, configured
+from atypicality.methods.table import DEFAULT, chosen
 from atypicality.population.population import Population
 from atypicality.population.splits import ORDERS, Design
 from atypicality.sample.intake import as_sample
@@ -29,26 +27,27 @@ from atypicality.scores.pairwise import ScoreFunction, check_direction
 from atypicality.text import counted
 
 
-@dataclass(frozen=True)
 class _Settings:
-    method: str
-    alpha: float
-    order: str
-    population: Population | None
-    rule: IntervalRule | None
-    model: ScoreModel | None
-
-    def __post_init__(self) -> None:
-        check_method(self.method, self.rule, self.model)
-        check_probability("alpha", self.alpha)
-        check_choice("order", self.order, ORDERS)
-        if self.population is None:
+    def __init__(
+        self,
+        name: str,
+        alpha: float,
+        order: str,
+        population: Population | None,
+        rule: IntervalRule | None,
+        model: ScoreModel | None,
+    ) -> None:
+        self.method, self.others = chosen(name, rule, model)
+        self.alpha, self.order = alpha, order
+        check_probability("alpha", alpha)
+        check_choice("order", order, ORDERS)
+        if population is None:
             return
-        if not isinstance(self.population, Population):
+        if not isinstance(population, Population):
             raise InputError("population must be a Population: build one with Population(rows, source).")
-        if self.method not in ("rotation", "all"):
+        if self.method is not DEFAULT:
             raise InputError(
-                f"A population calibrates the default method, not {self.method}. "
+                f"A population calibrates the default method, not {name}. "
                 "The method 'all' shows them side by side."
             )
 
@@ -124,10 +123,8 @@ def compare(
     recipe, remarks = recipe.suited_to(matched[0])
     material = Material.of(matched[:2], recipe)
     offer = None if population is None else offer_for_measurements(population, matched, recipe)
-    n = len(matched[0].averaged())
-    return _compare(
-        material, n, settings, tuple(sample.origin for sample in matched), matched[0], offer, remarks
-    )
+    origins = tuple([sample.origin for sample in matched])
+    return _compare(material, matched[0].object_count, settings, origins, matched[0], offer, remarks)
 
 
 def compare_scores(
@@ -156,7 +153,7 @@ def compare_scores(
     knowns = matrix.indices(known, "known")
     index = np.concatenate([knowns, matrix.indices(questioned, "questioned")])
     material = Material.of_scores(matrix, index, kind)
-    remarks = () if method.startswith("obrien") else check_direction(matrix, index, kind)
+    remarks = () if settings.method.models_scores else check_direction(matrix, index, kind)
     origins, offer = (matrix.origin,), None
     if population is None:
         return _compare(material, len(knowns), settings, origins, None, None, remarks)
@@ -174,8 +171,7 @@ def _compare(
     offer: Offer | None,
     remarks: tuple[str, ...],
 ) -> Comparison:
-    methods = configured(settings.rule, settings.model)
-    method = methods["rotation" if settings.method == "all" else settings.method]
+    method = settings.method
     check_size(material, n, method)
     material, n, copies = without_copies(material, n)
     remarks, evidence = remarks + copies, None
@@ -186,20 +182,29 @@ def _compare(
         remarks += said
         method = method if evidence is None else evidence.background.method(settings.order)
     _check_method(method, material, n, remarks)
-    others: tuple[Method, ...] = ()
-    if settings.method == "all":
-        others = tuple(
-            m for m in methods.values() if m is not method and material.suits(m) and n >= m.minimum_known
-        )
-    cases = Cases(material.objects, n, settings.alpha, settings.order)
+    others = settings.others and tuple(
+        m for m in settings.others if m is not method and material.suits(m) and n >= m.minimum_known
+    )
     outcome = method.test(material.objects_for(method), n)
-    return Comparison(material, cases, method, outcome, origins, known, evidence, remarks, others)
+    return Comparison(
+        material,
+        n,
+        settings.alpha,
+        settings.order,
+        method,
+        outcome,
+        origins,
+        known,
+        evidence,
+        remarks,
+        others,
+    )
 
 
 def _check_method(method: Method, material: Material, n: int, remarks: tuple[str, ...]) -> None:
     material.check_suits(method)
     if n < method.minimum_known:
-        lone = " With a population, one is enough." if method.name == "rotation" and not remarks else ""
+        lone = " With a population, one is enough." if method is DEFAULT and not remarks else ""
         raise InputError(
             f"The method {method.name} needs at least {counted(method.minimum_known, 'known object')}; "
             f"got {n}.{lone} {' '.join(remarks)}".strip()

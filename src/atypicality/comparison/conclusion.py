@@ -7,10 +7,8 @@ import numpy as np
 
 from atypicality.arrays import BoolArray, FloatArray, IntArray
 from atypicality.comparison.case import Cases
-from atypicality.methods.interval import RANGE
 from atypicality.methods.method import Method, Outcome
-from atypicality.methods.permutation import PERMUTATION
-from atypicality.methods.rotation import ROTATION
+from atypicality.methods.per_case import some
 
 
 class Cause(IntEnum):
@@ -52,37 +50,38 @@ def stands_out(each: Outcome, alpha: float) -> BoolArray:
 def causes(cases: Cases, method: Method, group: Outcome, each: Callable[[BoolArray], Outcome]) -> IntArray:
     """The `Cause` of each case's conclusion. `each` gives the objects' own outcomes in the cases asked for."""
     failed = rejected(group, cases.alpha)
-    passed = ~failed
+    passed, cause = ~failed, np.zeros(len(failed), dtype=np.intp)
     if method.is_rule or method.allows_for_drift:
-        cause = np.where(failed, Cause.RULE if method.is_rule else Cause.POPULATION, Cause.NO_DIFFERENCE)
+        cause[failed] = Cause.RULE if method.is_rule else Cause.POPULATION
     else:
-        cause = _from_the_case_alone(cases, failed)
-        if cases.below_floor and group.pvalue is not None:
-            first = passed & (group.pvalue * cases.relabellings < 1.5)
-            if method is PERMUTATION:
-                cause[first] = Cause.FLOOR
-            elif method is ROTATION and cases.m == 1:
-                cause[first & cases.suspect(first)] = Cause.FEW_OBJECTS
-    # One object has no range, so range overlap judges only groups.
-    if cases.m > 1 and passed.any() and method is not RANGE:
-        cause[np.flatnonzero(passed)[stands_out(each(passed), cases.alpha).any(axis=1)]] = Cause.ONE_OBJECT
+        if some(failed):
+            _explain_failures(cause, cases, failed)
+        if some(passed):
+            _question_passes(cause, cases, passed, method, np.asarray(group.pvalue))
+    if cases.m > 1 and method.judges_lone_objects and some(passed):
+        cause[passed.nonzero()[0][stands_out(each(passed), cases.alpha).any(axis=1)]] = Cause.ONE_OBJECT
     return cause
 
 
-def _from_the_case_alone(cases: Cases, failed: BoolArray) -> IntArray:
-    cause = np.where(failed, Cause.RANDOM_ORDER, Cause.NO_DIFFERENCE)
-    if not failed.all():
-        cause[~failed & cases.hidden_by_wild_known(~failed)] = Cause.WILD_KNOWN
-    if not failed.any():
-        return cause
-    standing = failed
-    if cases.below_floor:
-        standing = failed & cases.beyond_heavy_tails(failed)
-        cause[failed & ~standing] = Cause.FEW_OBJECTS
-    if cases.order == "measured":
-        drifting = standing & (cases.drift_pvalues(standing) > cases.alpha)
+def _explain_failures(cause: IntArray, cases: Cases, failed: BoolArray) -> None:
+    cause[failed] = Cause.FEW_OBJECTS
+    standing = cases.beyond_heavy_tails(failed) if cases.below_floor else failed
+    if cases.order == "random":
+        cause[standing] = Cause.RANDOM_ORDER
+    elif some(standing):
+        drifting = cases.drift_pvalues(standing) > cases.alpha
         cause[standing] = Cause.BEYOND_DRIFT
         cause[drifting] = Cause.DRIFT
         if cases.m > 1:
-            cause[drifting & (cases.shift_pvalues(drifting) > 2 * cases.alpha)] = Cause.SCATTER
-    return cause
+            cause[cases.shift_pvalues(drifting) > 2 * cases.alpha] = Cause.SCATTER
+
+
+def _question_passes(
+    cause: IntArray, cases: Cases, passed: BoolArray, method: Method, pvalues: FloatArray
+) -> None:
+    if cases.below_floor and method.extremities and (method.has_floor or cases.m == 1):
+        first = passed & (pvalues < 1.5 / cases.relabellings)
+        doubted = first if method.has_floor else cases.suspect(first)
+        cause[doubted] = Cause.FLOOR if method.has_floor else Cause.FEW_OBJECTS
+        passed = passed ^ doubted
+    cause[cases.hidden_by_wild_known(passed)] = Cause.WILD_KNOWN

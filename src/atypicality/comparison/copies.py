@@ -6,7 +6,7 @@ from scipy import special
 from atypicality.arrays import FloatArray, IntArray
 from atypicality.errors import InputError
 from atypicality.methods.material import Material
-from atypicality.methods.objects import Measurements, Scores
+from atypicality.methods.objects import Scores
 from atypicality.methods.resolution import recorded_step
 from atypicality.text import listed
 
@@ -50,8 +50,8 @@ def without_copies(material: Material, n: int) -> tuple[Material, int, tuple[str
 def _comparable_rows(material: Material) -> FloatArray | None:
     """Rows that are equal exactly when objects are copies, or None when there can be none."""
     if material.plain is not None:
-        objects = None if material.is_scored or material.recipe.transform else material.objects
-        return None if isinstance(objects, Measurements) and objects.steps is None else material.plain
+        leading = material.plain[:, 0].tolist()
+        return None if len(set(leading)) == len(leading) else material.plain
     scores = material.objects
     assert isinstance(scores, Scores)
     if len(scores) < _FEWEST_SCORED:

@@ -15,7 +15,7 @@ MOST_OPERATIONS = 2e13
 def check_size(material: Material, n: int, method: Method) -> None:
     size, m = len(material), len(material) - n
     width = size if material.is_scored or material.rows is None else material.rows.shape[1]
-    if method.name.startswith("obrien"):
+    if method.models_scores:
         check_scored_count(size)
     if size > MOST_OBJECTS or min(size, width) > MOST_AXES or size * width > MOST_CELLS:
         raise InputError(

@@ -1,7 +1,6 @@
 """The result of a comparison."""
 
 from dataclasses import asdict, dataclass, field, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -14,6 +13,7 @@ from atypicality.comparison.explanation import Explanation, explain
 from atypicality.methods.material import Material
 from atypicality.methods.method import Method, Outcome
 from atypicality.methods.score_model import MINIMUM_KNOWN, ScoreAnova, ScoreModel
+from atypicality.once import once
 from atypicality.population.evidence import Evidence
 from atypicality.sample.origin import Origin
 from atypicality.sample.sample import Sample
@@ -27,7 +27,9 @@ class Comparison:
     """Printing it gives the answer in plain words. Everything but `pvalue` is computed when first read."""
 
     material: Material
-    cases: Cases
+    n_known: int
+    alpha: float
+    order: str
     test: Method
     outcome: Outcome
     origins: tuple[Origin, ...]
@@ -41,17 +43,13 @@ class Comparison:
     def method(self) -> str:
         return self.test.name
 
-    @property
-    def alpha(self) -> float:
-        return self.cases.alpha
-
-    @property
-    def n_known(self) -> int:
-        return self.cases.n
+    @once
+    def cases(self) -> Cases:
+        return Cases(self.material.objects, self.n_known, self.alpha, self.order)
 
     @property
     def n_questioned(self) -> int:
-        return self.cases.m
+        return len(self.material) - self.n_known
 
     @property
     def measurements(self) -> list[str]:
@@ -71,7 +69,7 @@ class Comparison:
         """Larger is more different. A rule excludes above 1."""
         return float(self.outcome.statistic[0])
 
-    @cached_property
+    @once
     def each(self) -> Outcome:
         if self.n_questioned == 1:
             return Outcome(*(None if part is None else part[:, None] for part in self.outcome))  # type: ignore[arg-type]
@@ -86,7 +84,7 @@ class Comparison:
         outcome = method.test(self.material.objects_for(method), self.n_known)
         return replace(self, test=method, outcome=outcome, evidence=None, others=())
 
-    @cached_property
+    @once
     def trusted(self) -> "Comparison":
         """The form of this result that its conclusion follows."""
         return self if self.test.calibrated is None else self.by(self.test.calibrated)
@@ -96,10 +94,10 @@ class Comparison:
         """For `method="obrien"`, whose own value is not a valid p-value. Otherwise the same as `pvalue`."""
         return self.trusted.pvalue
 
-    @cached_property
+    @once
     def cause(self) -> Cause:
         trusted = self.trusted
-        return Cause(causes(self.cases, trusted.test, trusted.outcome, lambda _: trusted.each)[0])
+        return Cause(causes(self.cases, trusted.test, trusted.outcome, lambda _: trusted.each).item())
 
     @property
     def conclusion(self) -> str:
@@ -134,13 +132,13 @@ class Comparison:
     @property
     def rests_on_model(self) -> bool:
         """Whether the p-value relies on a distribution, rather than on counting."""
-        if self.pvalue is None or self.method == "permutation":
+        if self.pvalue is None:
             return False
         if self.evidence is not None:
             return self.pvalue < self.evidence.calibration.floor * (1 - 1e-9)
-        return self.method != "rotation" or self.pvalue * self.cases.relabellings < 1 - 1e-9
+        return self.test.extremities is None or self.pvalue * self.cases.relabellings < 1 - 1e-9
 
-    @cached_property
+    @once
     def score_model(self) -> ScoreModel | None:
         """The dissertation's estimates from the known objects; None with fewer than four."""
         if self.n_known < MINIMUM_KNOWN:
@@ -148,9 +146,9 @@ class Comparison:
         knowns = self.material.objects.scores()[0, : self.n_known, : self.n_known]
         return ScoreModel.from_anova(ScoreAnova.of(knowns))
 
-    @cached_property
+    @once
     def explanation(self) -> Explanation:
-        return explain(self.material, self.n_known, self.known, self.cases.order)
+        return explain(self.material, self.n_known, self.known, self.order)
 
     @property
     def likelihood_ratio(self) -> float | None:
@@ -160,7 +158,7 @@ class Comparison:
     def random_match_probability(self) -> float | None:
         return None if self.evidence is None else self.evidence.random_match.probability
 
-    @cached_property
+    @once
     def alternatives(self) -> dict[str, "Comparison"]:
         """For `method="all"`, the result of every method that suits the case."""
         return (
@@ -191,13 +189,13 @@ class Comparison:
     def to_dict(self) -> dict[str, Any]:
         """Plain values, ready for JSON."""
         names = "reason", "advice", "alpha", "n_known", "n_questioned", "measurements", "drift_pvalue"
-        model = self.score_model if self.method.startswith("obrien") else None
+        model = self.score_model if self.test.models_scores else None
         return {
             "format_version": FORMAT_VERSION,
             **self._verdict(),
             "cause": self.cause.name.lower(),
             **{name: getattr(self, name) for name in names},
-            "order": self.cases.order,
+            "order": self.order,
             **self.material.recipe.to_dict(),
             "relabellings": self.cases.relabellings,
             "rests_on_model": self.rests_on_model,

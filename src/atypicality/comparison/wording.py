@@ -102,7 +102,7 @@ def meaning(result: "Comparison") -> str:
             f"The dissertation's value is {probability(result.pvalue or 0)}. It is not a valid p-value: it takes "
             f"estimates from {result.n_known} objects as exact. Calibrated for these numbers of objects, {text}"
         )
-    drifts = result.evidence is None and result.cases.order == "measured"
+    drifts = result.evidence is None and result.order == "measured"
     often = percent(pvalue) + " of cases" if pvalue >= 0.001 else "fewer than 1 case in 1,000"
     text += (
         f"If all the objects came from one source{' and nothing drifted' if drifts else ''}, a difference at "
@@ -185,7 +185,7 @@ def _model_notes(result: "Comparison") -> list[str]:
         return found
     if not result.rests_on_model:
         return []
-    if result.method != "rotation":
+    if result.test.extremities is None:
         return [
             "This method's p-value holds only under its Gaussian (bell-shaped) model. On real measurements it can "
             "reject true matches several times as often as it says. Check it with validate, or use the default."
@@ -212,7 +212,7 @@ def object_rows(result: "Comparison") -> list[list[str]]:
 
 
 def object_caption(result: "Comparison") -> str:
-    drifts = result.evidence is None and result.cases.order == "measured"
+    drifts = result.evidence is None and result.order == "measured"
     if result.pvalue is None:
         return "Each questioned object against the knowns."
     if result.n_questioned == 1:

@@ -9,12 +9,14 @@ from scipy import fft
 from atypicality.arrays import FloatArray
 from atypicality.methods.gaussian import rotation_tail
 from atypicality.methods.objects import Measurements, Objects, Scores
+from atypicality.methods.per_case import column_squares, largest, per_case, total
 from atypicality.methods.spectrum import TINY, spectrum_of
 
 GAP = 6
 """The steps of the walk between the last known object and the first questioned one."""
 RIDGE = 0.05
 _NEGLIGIBLE = 1e-4
+_MATRIX_UP_TO = 64
 _CELLS_AT_ONCE = 2**17
 
 
@@ -23,8 +25,10 @@ class Walks(NamedTuple):
 
     sizes: FloatArray
     """The variance of a step, as a multiple of the noise variance."""
-    variances: FloatArray
-    """Of each cosine coefficient within the two groups."""
+    precisions: FloatArray
+    """One over the variance of each cosine coefficient within the two groups."""
+    log_determinants: FloatArray
+    """Of the precisions."""
     ends: FloatArray
     """The coefficients' part in the step from where the knowns end to where the questioned begin."""
     step_sd: FloatArray
@@ -39,7 +43,8 @@ def _walks(n: int, m: int) -> Walks:
     edges = np.concatenate([np.sqrt(2 / count) * np.cos(angles) for count, angles in waves])
     edges[: n - 1] *= (-1.0) ** np.arange(n - 1)
     ends = walk / (1 + walk) * edges
-    return Walks(sizes, 1 + walk, ends, np.sqrt(1 / n + 1 / m + ends @ edges + GAP * sizes))
+    step_sd = np.sqrt(1 / n + 1 / m + ends @ edges + GAP * sizes)
+    return Walks(sizes, 1 / (1 + walk), -np.log1p(walk).sum(axis=1), ends, step_sd)
 
 
 def jump_allowance(size: int) -> float:
@@ -50,13 +55,13 @@ def jump_allowance(size: int) -> float:
 def _posterior(within: FloatArray, walks: Walks) -> FloatArray:
     """How likely each size of walk is, from the scatter within the groups alone."""
     dof = within.shape[1]
-    energy = np.einsum("cij,cij->ci", within, within) + 1e-100
-    scatter = within @ within.mT if dof <= within.shape[2] else within.mT @ within
-    ratio = energy.sum(axis=1) ** 2 / (np.einsum("cij,cij->c", scatter, scatter) + 1e-200)
-    dimension = np.clip(((dof + 1) * ratio - 2) / np.maximum(dof - ratio, 1e-3), 1, 1000)
-    misfit = np.log(walks.variances).sum(axis=1) + dof * np.log(energy @ (1 / walks.variances).T)
-    likelihood = np.exp(-0.5 * dimension[:, None] * (misfit - misfit.min(axis=1, keepdims=True)))
-    return likelihood / likelihood.sum(axis=1, keepdims=True)
+    energy = np.vecdot(within, within) + 1e-100
+    scatter = (within @ within.mT if dof <= within.shape[2] else within.mT @ within).reshape(len(within), -1)
+    ratio = total(energy) ** 2 / (per_case(np.vecdot(scatter, scatter)) + 1e-200)
+    dimension = np.minimum(np.maximum(((dof + 1) * ratio - 2) / np.maximum(dof - ratio, 1e-3), 1.0), 1000.0)
+    fit = walks.log_determinants - dof * np.log(energy.dot(walks.precisions.T))
+    likelihood = np.exp(0.5 * dimension * (fit - largest(fit)))
+    return likelihood / total(likelihood)
 
 
 def walk_variance(n: int, m: int, gap: float) -> float:
@@ -72,38 +77,58 @@ def trend_pvalue(objects: Objects) -> float:
     return min(1.0, waves * float(rotation_tail(weights, observed, len(objects) - 1).min()))
 
 
-def drift_pvalues(objects: Objects, n: int) -> FloatArray:
-    """For each case, the chance that drift and noise together give so large a step between the groups."""
-    size, walks = len(objects), _walks(n, len(objects) - n)
-    if size == 3 and isinstance(objects, Scores) and objects.kind != "distance":
-        # With no self-score, the one score within the groups says nothing of how large a step is.
-        return np.ones(len(objects.values))
-    measured = objects if isinstance(objects, Measurements) else None
-    values = objects.points if measured is None else measured.columns
-    width = objects.points.shape[2]
+def _contrasts(values: FloatArray, n: int) -> FloatArray:
+    """The cosine coefficients within the groups, then for each size of walk the standardised step."""
+    size, walks = values.shape[1], _walks(n, values.shape[1] - n)
     within = np.hstack(
         [fft.dct(part, norm="ortho", axis=1)[:, 1:] for part in (values[:, :n], values[:, n:])]
     )
     shift = values[:, n:].mean(axis=1) - values[:, :n].mean(axis=1)
     steps = (shift[:, None] + walks.ends @ within) / (walks.step_sd[:, None] * jump_allowance(size))
+    return np.hstack([within, steps])
+
+
+@lru_cache(maxsize=32)
+def _contrast_matrix(size: int, n: int) -> FloatArray:
+    return _contrasts(np.eye(size)[None], n)[0]
+
+
+def _rotation_pvalues(within: FloatArray, step: FloatArray, scaled: bool) -> FloatArray:
+    """The test of each case's step against its whitened coefficients."""
+    white = np.concatenate([within, step[:, None]], axis=1)
+    if scaled:
+        white *= (1 / np.sqrt(column_squares(white) + TINY))[:, None]
+    coordinates, weights = spectrum_of(white, centred=False).weighted(RIDGE, white.shape[1])
+    last = coordinates[:, -1:]
+    return rotation_tail(weights, np.vecdot(last, last), white.shape[1])[:, 0]
+
+
+def drift_pvalues(objects: Objects, n: int) -> FloatArray:
+    """For each case, the chance that drift and noise together give so large a step between the groups."""
+    size = len(objects)
+    if size == 3 and isinstance(objects, Scores) and objects.kind != "distance":
+        # With no self-score, the one score within the groups says nothing of how large a step is.
+        return np.ones(len(objects.values))
+    walks, width = _walks(n, size - n), objects.points.shape[2]
+    measured = objects if isinstance(objects, Measurements) else None
+    values = objects.points if measured is None else measured.columns
+    contrasts = _contrast_matrix(size, n) @ values if size <= _MATRIX_UP_TO else _contrasts(values, n)
+    within, steps = contrasts[:, : size - 2], contrasts[:, size - 2 :]
     posterior = _posterior(within[..., :width], walks)
-    pvalues = np.ones_like(posterior)
-    likely = np.argwhere(posterior > _NEGLIGIBLE)
-    for part in np.array_split(likely, min(len(likely), 1 + len(likely) * values[0].size // _CELLS_AT_ONCE)):
-        case, walk = part.T
-        white = np.empty((len(part), size - 1, width))
-        np.divide(within[case, :, :width], np.sqrt(walks.variances[walk])[..., None], out=white[:, :-1])
-        white[:, -1] = steps[case, walk, :width]
-        if measured is not None:
-            white /= np.sqrt(np.einsum("cij,cij->cj", white, white) + TINY)[:, None]
-        coordinates, weights = spectrum_of(white, centred=False).weighted(RIDGE, size - 1)
-        pvalues[case, walk] = rotation_tail(weights, (coordinates[:, -1:] ** 2).sum(axis=2), size - 1)[:, 0]
-    pvalues = np.maximum(pvalues, objects.rounding_pvalue(np.arange(n, size)[None]))
+    pvalues: FloatArray = np.ones(posterior.shape)
+    cases, likely = (posterior > _NEGLIGIBLE).nonzero()
+    block = max(1, _CELLS_AT_ONCE // (size * width))
+    for start in range(0, len(cases), block):
+        case, walk = cases[start : start + block], likely[start : start + block]
+        white = within[..., :width].take(case, axis=0)
+        white *= np.sqrt(walks.precisions.take(walk, axis=0))[..., None]
+        pvalues[case, walk] = _rotation_pvalues(white, steps[case, walk, :width], measured is not None)
+    pvalues = objects.supported(pvalues, np.arange(n, size)[None])
     if measured is not None:
-        noise = (1 / walks.variances) @ within**2 / (size - 2) + 1e-13
+        noise = walks.precisions @ (within * within) / (size - 2) + 1e-13
         if measured.squared_steps is not None:
             noise += measured.squared_steps / 12
         # The allowance for jumps covers part of what the single-measurement discount is for.
-        ratios = (steps**2 / noise).max(axis=2) * np.sqrt(jump_allowance(size))
-        pvalues = np.minimum(pvalues, measured.single.pvalue_of(ratios))
-    return (posterior * pvalues).sum(axis=1)
+        ratios = (steps * steps / noise).max(axis=2)
+        pvalues = np.minimum(pvalues, measured.single.pvalue_of(ratios, jump_allowance(size) ** -0.25))
+    return np.vecdot(posterior, pvalues)

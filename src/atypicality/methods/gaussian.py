@@ -4,9 +4,10 @@ import numpy as np
 from scipy import special
 
 from atypicality.arrays import FloatArray, IntArray
-from atypicality.methods.objects import Measurements, Objects
+from atypicality.methods.objects import Measurements, Objects, remembered
+from atypicality.methods.per_case import compact, largest, total
 from atypicality.methods.quadratic import SMALLEST_PVALUE, positive_part_probability
-from atypicality.methods.relabelling import contrast_scale, group_sums
+from atypicality.methods.relabelling import contrast_scale, group_sums, relabellings, standard_scores
 from atypicality.methods.spectrum import Spectrum
 
 
@@ -15,13 +16,11 @@ def rotation_tail(weights: FloatArray, observed: FloatArray, dimension: int) -> 
 
     `weights` is (cases, axes) and `observed` is (cases, lines).
     """
-    threshold = observed - 1e-12 * weights.max(axis=1, keepdims=True)
-    differences = weights[:, None] - threshold[..., None]
-    counts = np.ones(weights.shape[1])
-    if dimension > len(counts):
-        differences = np.concatenate([differences, -threshold[..., None]], axis=2)
-        counts = np.append(counts, dimension - len(counts))
-    return positive_part_probability(differences.reshape(-1, len(counts)), counts).reshape(observed.shape)
+    threshold, missing = observed - 1e-12 * largest(weights), dimension - weights.shape[1]
+    if missing > 0:
+        weights = np.concatenate([weights, np.zeros((len(weights), 1))], axis=1)
+    differences = (weights[:, None] - threshold[..., None]).reshape(-1, weights.shape[1])
+    return positive_part_probability(differences, max(missing, 1)).reshape(observed.shape)
 
 
 def shift_pvalues(weighted: Spectrum, chosen: IntArray) -> FloatArray:
@@ -31,37 +30,50 @@ def shift_pvalues(weighted: Spectrum, chosen: IntArray) -> FloatArray:
     return rotation_tail(weighted.eigenvalues, observed, size - 1)
 
 
-def remoteness_pvalues(remoteness: FloatArray, lone: IntArray) -> FloatArray:
-    """One-sided t-test of an object's mean score against the others': exact under the score model."""
-    size = remoteness.shape[1]
-    centred = remoteness - remoteness.sum(axis=1, keepdims=True) / size
-    total = np.vecdot(centred, centred)[:, None]
-    excess = centred[:, lone] * contrast_scale(size, 1) ** 0.5
-    within = np.maximum(total - excess**2, 1e-15 * total + 1e-300) / (size - 2)
-    return special.stdtr(size - 2, -excess / np.sqrt(within))
+@remembered
+def _shift_pvalues(objects: Objects, chosen: IntArray) -> FloatArray:
+    return objects.supported(shift_pvalues(objects.weighted, chosen), chosen)
 
 
 def _uneven_noise_pvalues(objects: Objects, lone: IntArray) -> FloatArray:
     """In many dimensions the rotation tail expects all objects to be equally noisy, and real ones are not.
 
-    So a lone object must also stand out against how much the others' remoteness varies.
+    So a lone object must also stand out against how much the others' remoteness varies. This is a one-sided
+    t-test of its mean score against the others', which is exact under the score model.
     """
-    pvalues = remoteness_pvalues(objects.remoteness, lone)
-    if objects.weighted is objects.spectrum:
+    scores, several_axes = standard_scores(objects.remoteness), True
+    if objects.weighted is not objects.spectrum:
+        scores, weights = np.maximum(scores, objects.leverages), objects.weighted.eigenvalues
+        several_axes = total(weights) > (1 + 1e-9) * largest(weights)
+    scores, dof = compact(scores.take(lone, axis=1)), scores.shape[1] - 2.0
+    within = abs(dof + 1 - scores * scores) + 1e-15 * (dof + 1)
+    return special.stdtr(dof, -scores * np.sqrt(dof / within)) * several_axes
+
+
+@remembered
+def _profile_pvalues(objects: Objects, chosen: IntArray) -> FloatArray:
+    pvalues = _shift_pvalues(objects, chosen)
+    if chosen.shape[1] > 1:
         return pvalues
-    coordinates, eigenvalues = objects.weighted
-    weighted = remoteness_pvalues(np.vecdot(coordinates, coordinates), lone)
-    several_axes = eigenvalues.sum(axis=1) > (1 + 1e-9) * eigenvalues.max(axis=1)
-    return np.minimum(pvalues, weighted) * several_axes[:, None]
+    return np.maximum(pvalues, _uneven_noise_pvalues(objects, chosen[:, 0]))
 
 
 def lenient_pvalues(objects: Objects) -> FloatArray:
     """For the last object alone: the smallest p-value that one of the Gaussian models would give."""
-    last = np.array([[len(objects) - 1]])
-    pvalues = shift_pvalues(objects.weighted, last)
+    last = relabellings(len(objects) - 1, 1).chosen[:1]
+    pvalues = _shift_pvalues(objects, last)
     if objects.weighted is objects.spectrum:
-        pvalues = np.minimum(pvalues, remoteness_pvalues(objects.remoteness, last[0]))
-    return np.maximum(pvalues, objects.rounding_pvalue(last))[:, 0]
+        pvalues = objects.supported(np.minimum(pvalues, _uneven_noise_pvalues(objects, last[0])), last)
+    return pvalues[:, 0]
+
+
+def least_lone_pvalue(objects: Objects) -> FloatArray:
+    """For each case, a quick bound: no object alone has a smaller Gaussian p-value against the others."""
+    everyone = relabellings(len(objects) - 1, 1).chosen
+    pvalues = _uneven_noise_pvalues(objects, everyone[:, 0])
+    if isinstance(objects, Measurements):
+        pvalues = np.minimum(pvalues, objects.single.pvalues(everyone))
+    return pvalues.min(axis=1)
 
 
 def _price(dof: int, m: int) -> float:
@@ -73,14 +85,12 @@ def _price(dof: int, m: int) -> float:
 
 def gaussian_pvalues(objects: Objects, chosen: IntArray, caution: float = 1) -> FloatArray:
     """A shift of the whole profile or of one measurement, for each case and each line of `chosen`."""
-    pvalues = shift_pvalues(objects.weighted, chosen)
-    if chosen.shape[1] == 1:
-        pvalues = np.maximum(pvalues, _uneven_noise_pvalues(objects, chosen[:, 0]))
-    pvalues = np.maximum(pvalues, objects.rounding_pvalue(chosen))
-    if isinstance(objects, Measurements):
-        price = np.where(objects.varying > 1, _price(len(objects) - 2, chosen.shape[1]), 1)
-        pvalues = np.minimum(np.minimum(pvalues, objects.single.pvalues(chosen, caution)) * price, 1)
-    return np.maximum(pvalues, SMALLEST_PVALUE)
+    pvalues = _profile_pvalues(objects, chosen)
+    if not isinstance(objects, Measurements):
+        return pvalues
+    price = 1 + (_price(len(objects) - 2, chosen.shape[1]) - 1) * (objects.varying > 1)
+    pvalues = np.minimum(pvalues, objects.single.pvalues(chosen, caution)) * price
+    return np.minimum(pvalues + SMALLEST_PVALUE, 1.0)
 
 
 def cauchy_combination(pvalues: FloatArray, weights: FloatArray) -> FloatArray:

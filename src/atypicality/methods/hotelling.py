@@ -16,7 +16,14 @@ def test(objects: Objects, n: int) -> Outcome:
     shrinkage = np.clip(oracle_intensity(squares, count, size), 1e-6, 1 - 1e-6)
     weighted = objects.spectrum.weighted(shrinkage / (1 - shrinkage) / count, 1)
     chosen = np.arange(n, size)[None]
-    return from_pvalues(np.maximum(shift_pvalues(weighted, chosen), objects.rounding_pvalue(chosen))[:, 0])
+    return from_pvalues(objects.supported(shift_pvalues(weighted, chosen), chosen)[:, 0])
 
 
-HOTELLING = Method("hotelling", "Hotelling's T² with shrinkage", test, needs_measurements=True)
+HOTELLING = Method(
+    "hotelling",
+    "Hotelling's T² with shrinkage",
+    "The test takes the distance between the centres of the two groups, allowing for correlation between "
+    "measurements. The correlations are shrunk towards zero, since few objects estimate them poorly.",
+    test,
+    needs_measurements=True,
+)

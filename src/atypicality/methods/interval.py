@@ -36,7 +36,12 @@ class IntervalRule:
     @property
     def method(self) -> Method:
         title = f"interval rule, mean ± {self.k:g}·max(SD, {100 * self.floor:g}% of the mean)"
-        return Method("interval", title, self.test, 1 if self.floor else 2, True, True)
+        description = (
+            "The rule excludes when, for any measurement, the mean of the questioned objects lies outside an "
+            "interval around the known mean."
+        )
+        least = 1 if self.floor else 2
+        return Method("interval", title, description, self.test, least, needs_measurements=True, is_rule=True)
 
 
 def range_overlap(objects: Objects, n: int) -> Outcome:
@@ -48,4 +53,12 @@ def range_overlap(objects: Objects, n: int) -> Outcome:
     return Outcome(np.where(np.ptp(objects.values, axis=1) > 0, apart, 0).max(axis=1), None)
 
 
-RANGE = Method("range", "range overlap", range_overlap, needs_measurements=True, is_rule=True)
+RANGE = Method(
+    "range",
+    "range overlap",
+    "The rule excludes when, for any measurement, the ranges of the known and the questioned objects do not overlap.",
+    range_overlap,
+    needs_measurements=True,
+    is_rule=True,
+    judges_lone_objects=False,  # One object has no range.
+)

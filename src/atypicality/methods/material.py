@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -12,7 +12,8 @@ from atypicality.errors import InputError, check_choice
 from atypicality.methods.method import Method
 from atypicality.methods.objects import Measurements, Objects, Scores
 from atypicality.methods.resolution import check_magnitude
-from atypicality.sample.lazy import pick
+from atypicality.once import once
+from atypicality.sample.lazy import Deferred, pick
 from atypicality.sample.sample import Sample
 from atypicality.sample.score_matrix import ScoreMatrix
 from atypicality.scores import pairwise
@@ -64,23 +65,6 @@ class Recipe:
         return {"transform": list(self.transform), "score": score, "kind": self.kind, "logged": self.logged}
 
 
-class Joined(Sequence[str]):
-    """Several lists of names as one, made only when read."""
-
-    def __init__(self, *parts: Sequence[str]) -> None:
-        self.parts = parts
-
-    @cached_property
-    def _all(self) -> list[str]:
-        return [name for part in self.parts for name in part]
-
-    def __len__(self) -> int:
-        return sum(map(len, self.parts))
-
-    def __getitem__(self, index: Any) -> Any:
-        return self._all[index]
-
-
 @dataclass(frozen=True, eq=False)
 class Material:
     """One row for each object. A ready score matrix has `ready` and no rows."""
@@ -103,10 +87,10 @@ class Material:
         if recipe.transform or recipe.logged:
             plain = np.concatenate([unlogged(sample, recipe.logged).averaged().values for sample in samples])
             check_magnitude(plain)
-        curves = None
+        names, curves = Deferred(len(rows), partial(_joined, [sample.names for sample in done])), None
         if done[0].curves is not None and pairwise.takes_whole_curves(recipe.score):
             curves = [curve for sample in done for curve in sample.curves or ()]
-        return cls(Joined(*(sample.names for sample in done)), recipe, rows, plain, curves)
+        return cls(names, recipe, rows, plain, curves)
 
     @classmethod
     def of_scores(cls, matrix: ScoreMatrix, index: IntArray, kind: Any) -> Self:
@@ -121,7 +105,7 @@ class Material:
     def is_scored(self) -> bool:
         return self.rows is None or self.recipe.score is not None
 
-    @cached_property
+    @once
     def objects(self) -> Objects:
         if self.ready is not None:
             return self.ready
@@ -132,10 +116,12 @@ class Material:
         return Scores.of(*pairwise.score_matrix(rows, self.names, self.recipe.score, self.recipe.kind))
 
     def objects_for(self, method: Method) -> Objects:
-        if not method.is_rule:
+        """A rule and the score model take rows as they are, with no search for ties or smoothness."""
+        if not (method.is_rule or (method.models_scores and not self.is_scored)):
             return self.objects
-        assert self.plain is not None
-        return Measurements(self.plain[None], self.plain.shape[1], None)
+        rows = self.plain if method.is_rule else self.rows
+        assert rows is not None
+        return Measurements(rows[None], rows.shape[1], None)
 
     def check_suits(self, method: Method) -> None:
         if not self.suits(method):
@@ -165,4 +151,8 @@ class Material:
         assert other.rows is not None and other.plain is not None
         curves = [*self.curves, *other.curves] if self.curves and other.curves else None
         rows, plain = np.vstack([self.rows, other.rows]), np.vstack([self.plain, other.plain])
-        return Material(Joined(self.names, other.names), self.recipe, rows, plain, curves)
+        return Material([*self.names, *other.names], self.recipe, rows, plain, curves)
+
+
+def _joined(parts: Sequence[Sequence[str]]) -> list[str]:
+    return [name for part in parts for name in part]

@@ -8,6 +8,7 @@ import numpy as np
 
 from atypicality.arrays import FloatArray
 from atypicality.methods.objects import Objects
+from atypicality.methods.score_model import ScoreModel
 from atypicality.progress import track
 
 _CELLS_AT_ONCE = 2**17
@@ -25,14 +26,26 @@ class Outcome(NamedTuple):
 class Method:
     name: str
     title: str
+    description: str
+    """A few sentences for the report, whose reader must explain the method to others."""
     test: Callable[[Objects, int], Outcome]
     """Takes the objects and how many of them, from the start, are known."""
     minimum_known: int = 2
     needs_measurements: bool = False
     is_rule: bool = False
     """A rule of thumb on untransformed values, with no p-value."""
+    judges_lone_objects: bool = True
+    """Whether one object's own outcome may make a group that passes inconclusive."""
     allows_for_drift: bool = False
     """Calibrated on other sources, so that its p-value needs no further check."""
+    extremities: Callable[[Objects, int], FloatArray] | None = None
+    """For a test by rank, its statistic for each case and relabelling."""
+    has_floor: bool = False
+    """Whether its p-value stops at one over the number of relabellings."""
+    models_scores: bool = False
+    """Fits the score model to all pairwise scores, whichever way they run, and reads nothing else."""
+    given_model: ScoreModel | None = None
+    """The score model, if it is not to be fitted."""
     calibrated: "Method | None" = None
     """For a method whose own value is not a valid p-value, the form that conclusions follow."""
 

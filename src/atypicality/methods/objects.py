@@ -4,18 +4,21 @@ Every array has a leading axis of cases, so that one call tests many cases of on
 """
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import Self
+from functools import wraps
+from typing import NamedTuple, Self, TypeVar
 
 import numpy as np
 from scipy import special
 
 from atypicality.arrays import BoolArray, FloatArray, IntArray
-from atypicality.methods.relabelling import Relabellings, contrast_scale, group_sums
+from atypicality.methods.per_case import PerCase, column_squares, filled, some, total
+from atypicality.methods.relabelling import Relabellings, contrast_scale, group_sums, standard_scores
 from atypicality.methods.resolution import RELATIVE_NOISE, check_magnitude, recorded_step, resolution
 from atypicality.methods.single import SingleMeasurement
 from atypicality.methods.spectrum import TINY, Spectrum, from_axes, spectrum_of
+from atypicality.once import once
 
 RIDGE = 0.2
 SMOOTH_FROM_COLUMNS = 24
@@ -31,7 +34,7 @@ class Objects(ABC):
         return self.values.shape[1]
 
     def cases(self, wanted: BoolArray) -> Self:
-        return self if wanted.all() else replace(self, values=self.values[wanted])
+        return self if not some(~wanted) else replace(self, values=self.values[wanted])
 
     @abstractmethod
     def take(self, index: IntArray) -> Self:
@@ -60,15 +63,51 @@ class Objects(ABC):
         """Pairwise scores with a zero diagonal, as the user would recognise them."""
 
     @abstractmethod
-    def rounding_pvalue(self, chosen: IntArray) -> FloatArray | float:
-        """The least p-value that the resolution of the data supports, for each line of `chosen`."""
+    def rounding_pvalue(self, chosen: IntArray) -> FloatArray | None:
+        """The least p-value that the resolution of the data supports, for each line of `chosen`.
 
-    @cached_property
+        None where there are no ties.
+        """
+
+    @once
     def weighted(self) -> Spectrum:
         return self.spectrum.weighted(RIDGE, len(self) - 1)
 
+    @once
+    def leverages(self) -> FloatArray:
+        """Each object's weighted squared distance from the centre, as a standard score."""
+        points = self.weighted.coordinates
+        return standard_scores(np.vecdot(points, points))
+
+    def supported(self, pvalues: FloatArray, chosen: IntArray) -> FloatArray:
+        """The p-values of the lines of `chosen`, raised to what the resolution of the data supports."""
+        least = self.rounding_pvalue(chosen)
+        return pvalues if least is None else np.maximum(pvalues, least)
+
     def order_for(self, lines: Relabellings) -> IntArray | None:
         return None if lines.exhaustive else lines.order(self.remoteness)
+
+
+Test = TypeVar("Test", bound=Callable[[Objects, IntArray], FloatArray])
+
+
+def remembered(test: Test) -> Test:
+    """Keep `test(objects, chosen)` with the objects, since a conclusion asks again for what its p-value used."""
+
+    @wraps(test)
+    def recall(objects: Objects, chosen: IntArray) -> FloatArray:
+        kept, key = vars(objects).setdefault(test.__name__, {}), (len(chosen), chosen.tobytes())
+        if key not in kept:
+            kept[key] = test(objects, chosen)
+        return kept[key]
+
+    return recall  # type: ignore[return-value]
+
+
+class _Scaled(NamedTuple):
+    columns: FloatArray
+    varying: PerCase
+    squared_steps: FloatArray | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,60 +146,65 @@ class Measurements(Objects):
     def rows(self) -> FloatArray:
         return self.values[..., : self.count]
 
-    @cached_property
-    def _scaled(self) -> tuple[FloatArray, FloatArray]:
+    @once
+    def _scaled(self) -> _Scaled:
         """Scaling by the spread of known and questioned objects together is what keeps the level."""
-        size, first = len(self), self.values[:, :1]
+        size, first = self.values.shape[1], self.values[:, :1]
         columns = self.values - first
-        columns -= np.full((1, size), 1 / size) @ columns
-        spread = np.sqrt(np.einsum("cij,cij->cj", columns, columns) / size)[:, None]
-        factor = (spread > RELATIVE_NOISE * np.abs(first)) / (spread + TINY)
+        columns -= (filled(size, 1 / size) @ columns)[:, None]
+        spread = np.sqrt(column_squares(columns) / size)
+        varies = spread > RELATIVE_NOISE * np.abs(first[:, 0])
+        factor = (varies / (spread + TINY))[:, None]
         columns *= factor
-        return columns, factor
+        count = total(varies)
+        squared_steps = None if self.steps is None else (self.steps * factor) ** 2
+        return _Scaled(columns, count + (count == 0), squared_steps)
 
     @property
     def columns(self) -> FloatArray:
         """Every column with mean 0 and mean square 1; constant columns are 0."""
-        return self._scaled[0]
+        return self._scaled.columns
 
-    @cached_property
-    def varying(self) -> IntArray:
-        """How many columns vary, for each case; at least 1."""
-        return np.maximum((self._scaled[1] > 0).sum(axis=2), 1)
+    @property
+    def varying(self) -> PerCase:
+        """How many columns vary; at least 1."""
+        return self._scaled.varying
 
-    @cached_property
+    @property
     def squared_steps(self) -> FloatArray | None:
         """The squared resolution of `columns`."""
-        return None if self.steps is None else (self.steps * self._scaled[1]) ** 2
+        return self._scaled.squared_steps
 
-    @cached_property
+    @once
     def single(self) -> SingleMeasurement:
-        return SingleMeasurement(self.columns, self.varying, self.squared_steps)
+        return SingleMeasurement(*self._scaled)
 
     @property
     def points(self) -> FloatArray:
-        return self.columns[..., : self.count]
+        return self._scaled.columns[..., : self.count]
 
-    @cached_property
+    @once
     def spectrum(self) -> Spectrum:
         return spectrum_of(self.points, centred=True)
 
-    @cached_property
+    @property
     def remoteness(self) -> FloatArray:
-        return np.vecdot(self.points, self.points)
+        points = self.points
+        return np.vecdot(points, points)
 
     def scores(self) -> FloatArray:
         """Euclidean distances between the scaled rows."""
-        inner = self.points @ self.points.mT
-        own = np.einsum("cii->ci", inner)
-        return np.sqrt(np.maximum(own[:, None] + own[..., None] - 2 * inner, 0))
+        points = self.points
+        inner = points @ points.mT
+        half = inner.diagonal(0, 1, 2)[:, None] - inner
+        return np.sqrt(np.abs(half + half.mT))
 
-    def rounding_pvalue(self, chosen: IntArray) -> FloatArray | float:
-        if self.squared_steps is None:
-            return 0.0
+    def rounding_pvalue(self, chosen: IntArray) -> FloatArray | None:
+        if self.steps is None:
+            return None
         between = (group_sums(self.columns, chosen) ** 2).sum(2) * contrast_scale(len(self), chosen.shape[1])
         # A value on the edge of a step flips between two records, with variance step² / 4.
-        rounding = np.sum(self.squared_steps, axis=2) / 4
+        rounding = np.sum(np.asarray(self.squared_steps), axis=2) / 4
         ratio = between / np.maximum(rounding, 1e-200)
         return special.fdtrc(self.varying, self.varying * (len(self) - 2), ratio)
 
@@ -177,7 +221,7 @@ def _smooth(points: FloatArray) -> bool:
 
     def unlikeness(lag: int) -> float:
         sums = np.einsum("ij,ij->j", points[:, lag:], points[:, :-lag])
-        return 1 - np.abs(sums).sum() / (len(sums) * len(points))
+        return 1 - np.abs(sums).dot(filled(len(sums), 1.0)) / (len(sums) * len(points))
 
     near = unlikeness(1)
     return near < 0.3 and near < 0.3 * unlikeness(points.shape[1] // 3) - 1e-12
@@ -218,12 +262,12 @@ class Scores(Objects):
             return -0.5 * self.values**2
         return self.values if self.kind == "similarity" else -self.values
 
-    @cached_property
+    @once
     def gram(self) -> FloatArray:
         centred = self.inner - self.inner.mean(axis=1, keepdims=True)
         return centred - centred.mean(axis=2, keepdims=True)
 
-    @cached_property
+    @once
     def spectrum(self) -> Spectrum:
         # Pushing the constant direction below all others makes it the one to drop.
         depth = 2 * np.abs(self.gram).max(axis=(1, 2), keepdims=True) + TINY
@@ -240,7 +284,7 @@ class Scores(Objects):
     def points(self) -> FloatArray:
         return self.spectrum.coordinates
 
-    @cached_property
+    @once
     def weighted(self) -> Spectrum:
         # Similarities keep f = λ, the one weighting that no self-score can change.
         return self.spectrum.weighted(RIDGE, len(self) - 1) if self.kind == "distance" else self.spectrum
@@ -256,9 +300,9 @@ class Scores(Objects):
         """The scores, turned so that larger is more different."""
         return -self.scores() if self.kind == "similarity" else self.scores()
 
-    def rounding_pvalue(self, chosen: IntArray) -> FloatArray | float:
+    def rounding_pvalue(self, chosen: IntArray) -> FloatArray | None:
         if not self.step:
-            return 0.0
+            return None
         between = (group_sums(self.points, chosen) ** 2).sum(2) * contrast_scale(len(self), chosen.shape[1])
         excess = between - self.spectrum.eigenvalues.mean(axis=1, keepdims=True)
         slope = self.values.mean(axis=(1, 2))[:, None] if self.kind == "distance" else 1

@@ -20,10 +20,11 @@ DRAWS = 20_000
 
 
 def _fitted(objects: Objects, n: int, known: ScoreModel | None = None) -> Iterator[tuple[ScoreModel, float]]:
-    for scores in objects.scores():
-        knowns = ScoreAnova.of(scores[:n, :n])
+    scores = objects.scores()
+    for case in range(len(scores)):
+        knowns = ScoreAnova.of(scores[case, :n, :n])
         model = known or ScoreModel.from_anova(knowns)
-        yield model, model.excess(ScoreAnova.of(scores), knowns)
+        yield model, model.excess(ScoreAnova.of(scores[case]), knowns)
 
 
 def test(objects: Objects, n: int, model: ScoreModel | None = None) -> Outcome:
@@ -86,10 +87,25 @@ def _level_part(n: int, m: int, ratio: float, estimate: FloatArray, rng: np.rand
     return (residuals**2 / (1 + estimate[:, None] * np.maximum(eigenvalues, 0))).sum(axis=1)
 
 
-CALIBRATED = Method("obrien-calibrated", "O'Brien's test, calibrated", calibrated_test, MINIMUM_KNOWN)
-OBRIEN = Method("obrien", "O'Brien's test", test, MINIMUM_KNOWN, calibrated=CALIBRATED)
+_DESCRIPTION = (
+    "Each pairwise score is modelled as a mean, plus an effect of each of its two objects, plus noise, all "
+    "Gaussian (O'Brien 2017). The statistic measures how unlikely the scores that involve a questioned object "
+    "are, given the scores among the known objects."
+)
+CALIBRATED = Method(
+    "obrien-calibrated",
+    "O'Brien's test, calibrated",
+    f"{_DESCRIPTION} Its p-value comes from simulating that model and estimating it afresh each time.",
+    calibrated_test,
+    MINIMUM_KNOWN,
+    models_scores=True,
+)
+OBRIEN = Method(
+    "obrien", "O'Brien's test", _DESCRIPTION, test, MINIMUM_KNOWN, models_scores=True, calibrated=CALIBRATED
+)
 
 
 def with_known_parameters(model: ScoreModel) -> Method:
     """Nothing is estimated, so the value needs no calibration."""
-    return Method("obrien", "O'Brien's test with given parameters", partial(test, model=model))
+    title, given = "O'Brien's test with given parameters", partial(test, model=model)
+    return Method("obrien", title, _DESCRIPTION, given, models_scores=True, given_model=model)

@@ -3,7 +3,7 @@
 from atypicality.arrays import FloatArray
 from atypicality.methods.method import Method, Outcome, from_pvalues
 from atypicality.methods.objects import Objects
-from atypicality.methods.relabelling import arranged, rank_of_first, relabellings, standard_scores
+from atypicality.methods.relabelling import HOW_RANKED, arranged, rank_of_first, relabellings, standard_scores
 
 
 def extremities(objects: Objects, n: int) -> FloatArray:
@@ -18,4 +18,11 @@ def test(objects: Objects, n: int) -> Outcome:
     return from_pvalues(rank_of_first(extremity) / extremity.shape[1])
 
 
-PERMUTATION = Method("permutation", "permutation test", test)
+PERMUTATION = Method(
+    "permutation",
+    "permutation test",
+    f"The test takes the distance between the centres of the two groups. {HOW_RANKED}",
+    test,
+    extremities=extremities,
+    has_floor=True,
+)

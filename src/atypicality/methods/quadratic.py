@@ -1,8 +1,12 @@
 """The chance that a weighted sum of squared normals is positive, accurate far into the tail."""
 
+from functools import lru_cache
+from typing import NamedTuple
+
 import numpy as np
 
 from atypicality.arrays import FloatArray
+from atypicality.methods.per_case import PerCase, largest, per_case
 
 SMALLEST_PVALUE = 1e-300
 
@@ -11,46 +15,72 @@ _NODES = np.arange(0, 16, _STEP)
 _SINH, _COSH = np.sinh(_NODES), np.cosh(_NODES)
 _TRAPEZOID = np.where(_NODES > 0, _STEP, _STEP / 2) / np.pi
 _SEARCH = np.linspace(-8, 8, 33)
-_CELLS_AT_ONCE = 2**17
+_CELLS_AT_ONCE = 2**15
 
 
-def positive_part_probability(weights: FloatArray, counts: FloatArray) -> FloatArray:
-    """P(Σ w·χ²(count) ≥ 0) for each row of `weights`; all rows share `counts`."""
-    block = max(1, _CELLS_AT_ONCE // (len(_NODES) * len(counts)))
+class _Path(NamedTuple):
+    """The upper half of a path across the real axis: its points s, and ds / s in polar form."""
+
+    real: FloatArray
+    imaginary: FloatArray
+    length: FloatArray
+    turn: FloatArray
+
+    @classmethod
+    def through(cls, crossing: PerCase, width: PerCase, lean: PerCase) -> "_Path":
+        real, imaginary = crossing + width * lean * (_COSH - 1), width * _SINH
+        steps = width * _TRAPEZOID * (_COSH - 1j * lean * _SINH) / (real + 1j * imaginary)
+        return cls(real[..., None, :], imaginary[..., None, :], np.abs(steps), np.angle(steps))
+
+
+_FIXED_PATH = _Path.through(2 / 3, 1 / 3, 0)
+_FIXED_UP_TO = 12
+"""With so few squares, the fixed path is near enough to any saddle point."""
+
+
+def positive_part_probability(weights: FloatArray, repeats: int = 1) -> FloatArray:
+    """P(Σ w·z² ≥ 0) for each row of `weights`, whose last entry stands for `repeats` equal ones."""
+    count = weights.shape[1]
+    block = max(1, _CELLS_AT_ONCE // (len(_NODES) * count))
     if len(weights) > block:
         parts = [weights[start : start + block] for start in range(0, len(weights), block)]
-        return np.concatenate([positive_part_probability(part, counts) for part in parts])
+        return np.concatenate([positive_part_probability(part, repeats) for part in parts])
+    shapes = _shapes(count, repeats)
     # The inversion is accurate in the smaller tail, so the larger one comes from its complement.
-    flipped = weights @ counts >= 0
-    weights = np.where(flipped[:, None], -weights, weights)
-    largest = weights.max(axis=1)
-    scaled = weights / np.maximum(largest, 1e-100 * -weights.min(axis=1) + SMALLEST_PVALUE)[:, None]
-    tail = np.where(largest > 0, _invert(scaled, counts / 2), 0)
-    return np.maximum(np.where(flipped, 1 - tail, tail), SMALLEST_PVALUE)
+    mean = per_case(weights.dot(shapes))
+    flipped = 1.0 * (mean >= 0)
+    sign = 1 - 2 * flipped
+    weights = weights * sign
+    top = largest(weights)
+    weights /= abs(top) + 1e-100 * abs(mean) + SMALLEST_PVALUE
+    path = _FIXED_PATH if count - 1 + repeats <= _FIXED_UP_TO else _through_saddle(weights, shapes)
+    tail = per_case(_invert(weights, shapes, path))
+    return (abs(flipped + sign * tail * (top > 0)) + SMALLEST_PVALUE).reshape(-1)
 
 
-def _invert(weights: FloatArray, shapes: FloatArray) -> FloatArray:
-    """Integrate Π(1 − s·w)^−shape / s along a path through its saddle point, for weights up to 1."""
-    saddle = _saddle(weights, shapes)[:, None]
-    slack = 1 - saddle * weights
-    rates = weights / slack
-    width = (rates**2 @ shapes + saddle[:, 0] ** -2)[:, None] ** -0.5
+@lru_cache(maxsize=32)
+def _shapes(count: int, repeats: int) -> FloatArray:
+    return np.append(np.ones(count - 1), repeats) / 2
+
+
+def _invert(weights: FloatArray, shapes: FloatArray, path: _Path) -> FloatArray:
+    """Integrate Π(1 − s·w)^−shape / s along the path, for weights up to 1."""
+    weights = weights[..., None]
+    real, imaginary = 1.0 - weights * path.real, weights * path.imaginary
+    size = shapes @ np.log(real * real + imaginary * imaginary)
+    angle = shapes @ np.arctan2(imaginary, real)
+    return np.vecdot(np.exp(-0.5 * size) * np.cos(angle + path.turn), path.length)
+
+
+def _through_saddle(weights: FloatArray, shapes: FloatArray) -> _Path:
+    """Search on the logit scale. Any crossing gives the same integral; a near one avoids cancellation."""
+    best, grid = np.zeros((len(weights), 1)), _SEARCH
+    for _ in range(1 if len(shapes) < 24 else 2):
+        points = 1 / (1 + np.exp(-(best + grid)))
+        height = shapes @ np.log(1 - weights[..., None] * points[:, None]) + np.log(points)
+        best, grid = best + grid[height.argmax(axis=1), None], grid / 16
+    saddle = 1 / (1 + np.exp(-best))
+    width = ((weights / (1 - saddle * weights)) ** 2 @ shapes[:, None] + saddle**-2) ** -0.5
     # A last weight of high multiplicity makes the integrand oscillate; leaning the path damps that.
     lean = 0.5 * (shapes[-1] > 4 and 2 * shapes[-1] > shapes.sum()) * -np.sign(weights[:, -1:])
-    right, up = width * lean * (_COSH - 1), width * _SINH
-    real, imaginary = 1 - right[..., None] * rates[:, None], up[..., None] * rates[:, None]
-    size = -0.5 * np.log(real**2 + imaginary**2) @ shapes - (np.log(slack) @ shapes)[:, None]
-    angle = np.arctan2(imaginary, real) @ shapes
-    step = width * (_COSH - 1j * lean * _SINH) / (saddle + right + 1j * up)
-    return (np.exp(size + 1j * angle) * step).real @ _TRAPEZOID
-
-
-def _saddle(weights: FloatArray, shapes: FloatArray) -> FloatArray:
-    """Search on the logit scale. Any point gives the same integral; a near one avoids cancellation."""
-    best, grid = np.zeros(len(weights)), _SEARCH
-    for _ in range(1 if len(shapes) < 24 else 2):
-        logits = best[:, None] + grid
-        points = 1 / (1 + np.exp(-logits))
-        height = np.log(1 - points[..., None] * weights[:, None]) @ shapes + np.log(points)
-        best, grid = best + grid[height.argmax(axis=1)], grid / 16
-    return 1 / (1 + np.exp(-best))
+    return _Path.through(saddle, width, lean)

@@ -8,11 +8,16 @@ from math import comb
 import numpy as np
 
 from atypicality.arrays import FloatArray, IntArray
+from atypicality.methods.per_case import column_squares, per_case, total
 
 ENUMERATED_UP_TO = 5000
 DRAWS = 2000
 _DENSE_UP_TO = 256
 _TIE = 1e-9
+HOW_RANKED = (
+    "Its rank among the ways of dividing the same objects into groups of these sizes gives the p-value, "
+    "whatever the distribution of the measurements."
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +53,7 @@ class Relabellings:
 
     def squared_lengths(self, points: FloatArray) -> FloatArray:
         sums = self.sums(points)
-        return np.einsum("cji,cji->ci", sums, sums)
+        return column_squares(sums)
 
     def order(self, remoteness: FloatArray) -> IntArray:
         """An order of each group's objects that does not depend on the order of the user's rows.
@@ -67,7 +72,8 @@ def arranged(values: FloatArray, order: IntArray | None) -> FloatArray:
 
 def group_sums(values: FloatArray, chosen: IntArray) -> FloatArray:
     """Sum the rows named by each line of `chosen`: (cases, objects, k) → (cases, lines, k)."""
-    return values[:, chosen[:, 0]] if chosen.shape[1] == 1 else values[:, chosen].sum(axis=2)
+    taken = values.take(chosen, axis=1)
+    return taken[:, :, 0] if chosen.shape[1] == 1 else taken.sum(axis=2)
 
 
 def contrast_scale(size: int, m: int) -> float:
@@ -98,7 +104,7 @@ def relabellings(n: int, m: int) -> Relabellings:
 
 def rank_of_first(statistics: FloatArray) -> IntArray:
     """How many lines are at least as extreme as the observed one. Near ties count against it."""
-    return (statistics >= statistics[:, :1] - _TIE).sum(axis=1)
+    return (statistics >= per_case(statistics[:, 0]) - _TIE).sum(axis=1)
 
 
 def rank_of_each(statistics: FloatArray) -> IntArray:
@@ -107,12 +113,12 @@ def rank_of_each(statistics: FloatArray) -> IntArray:
 
 
 def standard_scores(statistics: FloatArray) -> FloatArray:
-    """Along the last axis. Variation that is only rounding error counts as none."""
-    count = statistics.shape[-1]
-    mean = statistics.sum(axis=-1, keepdims=True) / count
+    """Within each case. Variation that is only rounding error counts as none."""
+    count = statistics.shape[1]
+    mean = total(statistics) / count
     centred = statistics - mean
-    spread = np.sqrt(np.vecdot(centred, centred) / count)[..., None]
-    return centred * ((spread > 1e-9 * np.abs(mean)) / (spread + 1e-300))
+    spread = np.sqrt(per_case(np.vecdot(centred, centred)) / count)
+    return centred * (1 / (spread + 1e-300) * (spread > 1e-9 * abs(mean)))
 
 
 def knowns_needed(m: int, alpha: float) -> int:

@@ -1,8 +1,10 @@
 """How coarsely values were recorded, so that a tie is not taken for perfect repeatability."""
 
+from functools import lru_cache
+
 import numpy as np
 
-from atypicality.arrays import FloatArray
+from atypicality.arrays import FloatArray, IntArray
 from atypicality.errors import InputError
 
 RELATIVE_NOISE = 1e-14
@@ -13,10 +15,13 @@ SMALLEST, LARGEST = 1e-50, 1e50
 
 _STEPS = np.outer(10.0 ** -np.arange(7), [1, 0.5, 0.25, 0.2]).ravel()
 _ROWS_INSPECTED = 64
+_CELLS_AT_ONCE = 8000
+_PAIRED_UP_TO = 6
+"""So few rows are quicker to take in all their pairs than to sort."""
 
 
 def check_magnitude(values: FloatArray) -> None:
-    largest = max(values.max(), -values.min())
+    largest = max(values.item(values.argmax()), -values.item(values.argmin()))
     if largest and not SMALLEST < largest < LARGEST:
         raise InputError(
             f"The largest value is {largest:g} in size, but must lie between {SMALLEST:g} and {LARGEST:g}. "
@@ -27,25 +32,40 @@ def check_magnitude(values: FloatArray) -> None:
 def recorded_step(values: FloatArray) -> FloatArray:
     """For each column, the largest of 1, 0.5, 0.25, 0.2, 0.1, … that divides its values; else 0."""
     rows = values[:: max(1, len(values) // _ROWS_INSPECTED)]
-    multiples = np.clip(rows, -1e15, 1e15)
-    steps = np.zeros(values.shape[1])
-    for step in _STEPS:
-        open_columns = np.flatnonzero(steps == 0)
-        if not len(open_columns):
+    multiples = np.minimum(np.abs(rows), 1e15)
+    steps, open_columns = np.zeros(values.shape[1]), np.arange(values.shape[1])
+    at_once = max(1, _CELLS_AT_ONCE // max(rows.size, 1))
+    for start in range(0, len(_STEPS), at_once):
+        tried = _STEPS[start : start + at_once, None]
+        counts = multiples.take(open_columns, axis=1) / tried[..., None]
+        whole = np.rint(counts)
+        divides = (np.abs(counts - whole) <= np.minimum(1e-7 * whole, 1e-4)).all(axis=1)
+        steps[open_columns] = found = (tried * divides).max(axis=0)
+        if not len(open_columns := open_columns[found == 0]):
             break
-        counts = multiples[:, open_columns] / step
-        whole = np.round(counts)
-        divides = (np.abs(counts - whole) <= np.minimum(1e-7 * np.abs(whole), 1e-4)).all(axis=0)
-        steps[open_columns[divides]] = step
     return steps
+
+
+@lru_cache(maxsize=_PAIRED_UP_TO)
+def _pairs(count: int) -> tuple[IntArray, ...]:
+    return np.triu_indices(count, 1)
+
+
+def _neighbours(values: FloatArray) -> tuple[FloatArray, FloatArray]:
+    """Pairs of each column's values, among which are all that are next to each other in size."""
+    if len(values) <= _PAIRED_UP_TO:
+        first, second = _pairs(len(values))
+        return values.take(first, axis=0), values.take(second, axis=0)
+    ordered = np.sort(values, axis=0)
+    return ordered[:-1], ordered[1:]
 
 
 def resolution(values: FloatArray) -> FloatArray | None:
     """The step of each column that has ties (0 for the others), or None where no column has any."""
-    ordered = np.sort(values, axis=0)
-    gaps = ordered[1:] - ordered[:-1]
-    ties = gaps <= RELATIVE_NOISE * np.abs(ordered[1:])
-    if not ties.any():
+    one, other = _neighbours(values)
+    gaps = np.abs(other - one)
+    ties = gaps <= RELATIVE_NOISE * np.abs(other)
+    if not np.count_nonzero(ties):
         return None
     varying = ~ties.all(axis=0)
     tied = ties.any(axis=0) & varying

@@ -6,7 +6,8 @@ from atypicality.arrays import FloatArray
 from atypicality.methods.gaussian import cauchy_combination, gaussian_pvalues
 from atypicality.methods.method import Method, Outcome, for_each, from_pvalues
 from atypicality.methods.objects import Measurements, Objects
-from atypicality.methods.relabelling import arranged, rank_of_first, relabellings, standard_scores
+from atypicality.methods.per_case import largest, some, total
+from atypicality.methods.relabelling import HOW_RANKED, arranged, rank_of_first, relabellings, standard_scores
 from atypicality.methods.spectrum import TINY
 
 _LONE_TAILS_UP_TO = 20
@@ -17,15 +18,13 @@ def extremities(objects: Objects, n: int, exact: bool = True) -> FloatArray:
     m = len(objects) - n
     lines = relabellings(n, m)
     order = objects.order_for(lines)
-    points = arranged(objects.weighted.coordinates, order)
-    leverages = np.vecdot(points, points)
     if m == 1:
-        extremity = standard_scores(leverages[:, ::-1])
+        extremity = objects.leverages[:, ::-1]
     else:
-        spread = standard_scores(lines.sums(leverages[..., None])[:, 0])
+        points, weights = arranged(objects.weighted.coordinates, order), objects.weighted.eigenvalues
+        spread = standard_scores(lines.sums(np.vecdot(points, points)[..., None])[:, 0])
         # On few axes a shift inflates the spread too, and the test would pay twice for one difference.
-        weights = objects.weighted.eigenvalues
-        handicap = (weights.max(axis=1) / (weights.sum(axis=1) + TINY))[:, None] ** 2
+        handicap = (largest(weights) / (total(weights) + TINY)) ** 2
         spread = (np.abs(spread) if m == n else spread) - handicap
         extremity = np.maximum(standard_scores(lines.squared_lengths(points)), spread)
     if isinstance(objects, Measurements):
@@ -54,9 +53,17 @@ def test(objects: Objects, n: int) -> Outcome:
     extremity = extremities(objects, n, exact=False)
     rank = rank_of_first(extremity)
     pvalues = rank / extremity.shape[1]
-    if (first := rank == 1).any():
-        pvalues[first] = np.minimum(pvalues[first], tail(objects.cases(first), n))
+    if some(first := rank == 1):
+        pvalues[first] = np.minimum(tail(objects.cases(first), n), 1 / extremity.shape[1])
     return from_pvalues(pvalues)
 
 
-ROTATION = Method("rotation", "rotation test", test)
+ROTATION = Method(
+    "rotation",
+    "rotation test",
+    "The test takes the largest of the shift between the groups, the spread of the questioned objects and, for "
+    f"measurements, the most different single one. {HOW_RANKED} Where the observed grouping ranks first, the "
+    "p-value continues below that rank under a Gaussian model.",
+    test,
+    extremities=extremities,
+)

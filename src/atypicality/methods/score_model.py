@@ -10,6 +10,7 @@ from scipy import special
 
 from atypicality.arrays import FloatArray
 from atypicality.errors import InputError
+from atypicality.methods.per_case import filled
 from atypicality.methods.quadratic import SMALLEST_PVALUE
 from atypicality.sample.score_matrix import as_score_matrix
 
@@ -27,13 +28,13 @@ class ScoreAnova(NamedTuple):
 
     @classmethod
     def of(cls, scores: FloatArray) -> Self:
-        k = len(scores)
-        mean = float(scores.sum()) / (k * (k - 1))
-        centred = scores - mean
-        centred.flat[:: k + 1] = 0
-        totals = centred.sum(axis=1)
-        between = float(totals @ totals) / (k - 2) if k > 2 else 0.0
-        return cls(k, mean, between, max(float(np.vdot(centred, centred)) / 2 - between, 0.0))
+        k, ones = len(scores), filled(len(scores), 1.0)
+        mean = float(scores.dot(ones).dot(ones)) / (k * (k - 1))
+        centred = (scores - mean).ravel()
+        centred[:: k + 1] = 0.0
+        totals = centred.reshape(k, k).dot(ones)
+        between = float(totals.dot(totals)) / (k - 2) if k > 2 else 0.0
+        return cls(k, mean, between, max(float(centred.dot(centred)) / 2 - between, 0.0))
 
     @property
     def object_mean_square(self) -> float:
@@ -128,7 +129,7 @@ class ScoreModel:
 
 
 def excess_tail(excess: float | FloatArray, n: int, m: int) -> FloatArray:
-    return np.maximum(special.chdtrc(new_score_count(n, m), excess), SMALLEST_PVALUE)
+    return special.chdtrc(float(new_score_count(n, m)), excess) + SMALLEST_PVALUE
 
 
 def _hollow(scores: ArrayLike, n: int | None = None) -> FloatArray:

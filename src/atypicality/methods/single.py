@@ -1,55 +1,69 @@
 """The most different single measurement, which a test of the whole profile would dilute."""
 
+from math import log
+
 import numpy as np
 from scipy import special
 
 from atypicality.arrays import FloatArray, IntArray
+from atypicality.methods.per_case import PerCase, per_case
 from atypicality.methods.relabelling import Relabellings, arranged, contrast_scale, group_sums
 
 DISCOUNT = 1.5
 """Every t statistic is divided by this, because one column's tails are rarely Gaussian."""
+_SATURATING = 1000
+"""Larger F ratios may have tails that underflow, and so tie."""
+_FEW_TAILS = 12
+_FEW_SUMS = 40_000
 _CELLS_AT_ONCE = 2**17
 
 
 class SingleMeasurement:
     """Bonferroni t-tests on standardised columns, made stricter when the columns show heavy tails."""
 
-    def __init__(self, columns: FloatArray, varying: IntArray, squared_steps: FloatArray | None) -> None:
+    def __init__(self, columns: FloatArray, varying: PerCase, squared_steps: FloatArray | None) -> None:
         self.columns, self.size, self.squared_steps = columns, columns.shape[1], squared_steps
         self._lone = self._largest_ratios(columns, 1)
         # The middle object's most extreme cell measures the tails without any label or any one outlier.
-        usual = special.fdtrc(1, self.size - 2, np.sort(self._lone, axis=1)[:, (self.size - 1) // 2, None])
-        self.multiplicity = np.maximum(varying, np.log(2) / (usual + 1e-100))
+        ordered = self._lone.copy()
+        ordered.sort()
+        usual = special.fdtrc(1.0, self.size - 2.0, per_case(ordered[:, (self.size - 1) // 2]))
+        self.multiplicity = np.maximum(varying, log(2) / (usual + 1e-100))
 
     def _largest_ratios(
         self, sums: FloatArray, m: int, columns: slice | IntArray = slice(None)
     ) -> FloatArray:
         """The largest F ratio of each line, from its sums over m objects."""
-        rounding = 1e-13 if self.squared_steps is None else 1e-13 + self.squared_steps[..., columns] / 12
+        squares, scale = sums * sums, contrast_scale(self.size, m)
         if self.squared_steps is None:
-            sums = np.abs(sums).max(axis=2, keepdims=True)
-        between = sums * sums * contrast_scale(self.size, m)
-        return (between / (np.abs(self.size - between) / (self.size - 2) + rounding)).max(axis=2)
+            return self._ratios(squares.max(axis=2), scale, 1e-13)
+        return self._ratios(squares, scale, 1e-13 + self.squared_steps[..., columns] / 12).max(axis=2)
 
-    def pvalue_of(self, ratio: FloatArray) -> FloatArray:
-        ratio = ratio / DISCOUNT**2
-        # Where even the normal tail gives 1, the costlier F tail is not needed.
-        needed, tails = ratio > special.ndtri(0.5 / self.multiplicity) ** 2, np.ones_like(ratio)
-        tails[needed] = special.fdtrc(1, self.size - 2, ratio[needed])
-        return np.minimum(self.multiplicity * tails, 1)
+    def _ratios(self, squares: FloatArray, scale: float, rounding: FloatArray | float) -> FloatArray:
+        dof = self.size - 2
+        return squares / (np.abs(self.size / scale - squares) / dof + rounding / scale)
+
+    def pvalue_of(self, ratio: FloatArray, caution: float = 1) -> FloatArray:
+        """Not yet held to 1 at most. `caution` multiplies the discount."""
+        return self.multiplicity * special.fdtrc(1.0, self.size - 2.0, ratio / (DISCOUNT * caution) ** 2)
 
     def pvalues(self, chosen: IntArray, caution: float = 1) -> FloatArray:
-        """For each case and each line of `chosen`. `caution` multiplies the discount."""
+        """For each case and each line of `chosen`."""
         m = chosen.shape[1]
         ratios = (
-            self._lone[:, chosen[:, 0]]
+            self._lone.take(chosen[:, 0], axis=1)
             if m == 1
             else self._largest_ratios(group_sums(self.columns, chosen), m)
         )
-        return self.pvalue_of(ratios / caution**2)
+        return self.pvalue_of(ratios, caution)
 
-    def _scores(self, ratios: FloatArray) -> FloatArray:
-        return -special.ndtri(self.pvalue_of(ratios) + 1e-300)
+    def _scores(self, ratios: FloatArray, exact: bool = True) -> FloatArray:
+        """Normal scores. Unless `exact`, those below the first line's may be left out, as minus infinity."""
+        if exact or ratios.size <= _FEW_TAILS:
+            return -special.ndtri(np.minimum(self.pvalue_of(ratios) + 1e-300, 1.0))
+        needed = ratios >= np.minimum(0.999 * ratios[:, :1], _SATURATING)
+        # The tail of zero costs nothing to compute.
+        return self._scores(ratios * needed)
 
     def raise_extremities(
         self, extremities: FloatArray, lines: Relabellings, order: IntArray | None, exact: bool
@@ -60,11 +74,15 @@ class SingleMeasurement:
         """
         m = lines.chosen.shape[1]
         if m == 1:
-            return np.maximum(extremities, self._scores(self._lone[:, ::-1]))
+            return np.maximum(extremities, self._scores(self._lone[:, ::-1], exact))
         columns = arranged(self.columns, order)
+        if extremities.size * columns.shape[2] <= _FEW_SUMS:
+            return np.maximum(
+                extremities, self._scores(self._largest_ratios(lines.sums(columns).mT, m), exact)
+            )
         live, contenders = (
             (np.arange(columns.shape[2]), np.arange(len(lines)))
-            if exact or extremities.size * columns.shape[2] <= 4096
+            if exact
             else self._contenders(extremities, lines, columns)
         )
         ratios, part = np.zeros((len(columns), len(contenders))), lines.some(contenders)
@@ -72,7 +90,7 @@ class SingleMeasurement:
         for block in (live[start : start + width] for start in range(0, len(live), width)):
             ratios = np.maximum(ratios, self._largest_ratios(part.sums(columns[..., block]).mT, m, block))
         raised = extremities.copy()
-        raised[:, contenders] = np.maximum(extremities[:, contenders], self._scores(ratios))
+        raised[:, contenders] = np.maximum(extremities[:, contenders], self._scores(ratios, exact))
         return raised
 
     def _contenders(

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from atypicality.arrays import FloatArray
+from atypicality.methods.per_case import PerCase, total
 
 TINY = 1e-300
 
@@ -15,9 +16,9 @@ class Spectrum(NamedTuple):
     coordinates: FloatArray
     eigenvalues: FloatArray
 
-    def weighted(self, ridge: float | FloatArray, dimension: int) -> "Spectrum":
+    def weighted(self, ridge: PerCase, dimension: int) -> "Spectrum":
         """Each eigenvalue λ becomes λ / (λ + ridge · mean λ), the mean being over `dimension` directions."""
-        scale = self.eigenvalues + (self.eigenvalues.sum(-1, keepdims=True) * (ridge / dimension) + TINY)
+        scale = self.eigenvalues + (total(self.eigenvalues) * (ridge / dimension) + TINY)
         return Spectrum(self.coordinates / np.sqrt(scale)[:, None], self.eigenvalues / scale)
 
 
@@ -25,13 +26,13 @@ def spectrum_of(points: FloatArray, centred: bool) -> Spectrum:
     """Decompose on the shorter side, so that time is linear in the longer."""
     if points.shape[2] < points.shape[1] - centred:
         eigenvalues, vectors = np.linalg.eigh(points.mT @ points)
-        return Spectrum(points @ vectors, np.maximum(eigenvalues, 0))
+        return Spectrum(points @ vectors, np.maximum(eigenvalues, 0.0))
     eigenvalues, vectors = np.linalg.eigh(points @ points.mT)
     return from_axes(vectors[..., int(centred) :], eigenvalues[:, int(centred) :])
 
 
 def from_axes(axes: FloatArray, eigenvalues: FloatArray) -> Spectrum:
-    eigenvalues = np.maximum(eigenvalues, 0)
+    eigenvalues = np.maximum(eigenvalues, 0.0)
     return Spectrum(axes * np.sqrt(eigenvalues)[:, None], eigenvalues)
 
 

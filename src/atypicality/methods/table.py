@@ -5,10 +5,11 @@ from atypicality.methods import hotelling, interval, obrien, permutation, rotati
 from atypicality.methods.method import Method
 from atypicality.methods.score_model import ScoreModel
 
+DEFAULT = rotation.ROTATION
 METHODS = {
     method.name: method
     for method in (
-        rotation.ROTATION,
+        DEFAULT,
         permutation.PERMUTATION,
         hotelling.HOTELLING,
         obrien.OBRIEN,
@@ -17,6 +18,7 @@ METHODS = {
         interval.RANGE,
     )
 }
+_NAMES = (*METHODS, "all")
 
 
 def configured(
@@ -27,8 +29,15 @@ def configured(
     return METHODS | {method.name: method for method in changed}
 
 
-def check_method(name: str, rule: interval.IntervalRule | None, model: ScoreModel | None) -> None:
-    check_choice("method", name, [*METHODS, "all"])
+def chosen(
+    name: str, rule: interval.IntervalRule | None, model: ScoreModel | None
+) -> tuple[Method, tuple[Method, ...]]:
+    """The method of that name, and for "all" the methods to show beside it."""
+    check_choice("method", name, _NAMES)
+    if rule is None and model is None and name != "all":
+        return METHODS[name], ()
     for setting, owner in ((rule, "interval"), (model, "obrien")):
         if setting and name not in (owner, "all"):
             raise InputError(f"{setting} is a setting of the method {owner}, but the method is {name}.")
+    methods = configured(rule, model)
+    return (DEFAULT, tuple(methods.values())) if name == "all" else (methods[name], ())

@@ -78,9 +78,8 @@ def _from_array(data: Any, name: str) -> Sample:
 
 def _check_finite(values: FloatArray, name: str, first_row: int = 0) -> None:
     finite = np.isfinite(values)
-    if not finite.all():
+    if (others := finite.size - np.count_nonzero(finite) - 1) >= 0:
         row, column = np.unravel_index(np.argmin(finite), finite.shape)
-        others = finite.size - np.count_nonzero(finite) - 1
         raise InputError(
             f"{name}, row {first_row + row + 1}, column {column + 1}: the value is "
             f"{'missing (NaN)' if np.isnan(values[row, column]) else 'infinite'}"

@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, overload
 
 import numpy as np
@@ -112,6 +112,7 @@ class Deferred(Lazy):
         return pick(self.names, rows)
 
 
+@lru_cache(maxsize=64)
 def numbered(count: int) -> Sequence[str]:
     return Prefixed("", range(1, count + 1))
 

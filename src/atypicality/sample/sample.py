@@ -52,6 +52,10 @@ class Sample:
     def __len__(self) -> int:
         return len(self.values)
 
+    @property
+    def object_count(self) -> int:
+        return len(self.values) if self.objects is None else int(self.objects.max()) + 1
+
     def __repr__(self) -> str:
         rows, columns = self.values.shape
         size = f"{counted(rows, 'row')}, {counted(columns, 'measurement')}"

@@ -13,7 +13,6 @@ from atypicality.report import plots
 from atypicality.report.blocks import Banner, Bullets, Part, Plot, Table
 from atypicality.report.contents import content as shared
 from atypicality.report.contents.content import Content
-from atypicality.report.contents.methods import DESCRIPTIONS
 from atypicality.report.plots.measurements import MOST_MEASUREMENTS
 from atypicality.report.plots.significance import has_null
 from atypicality.report.plots.subject import Subject
@@ -59,7 +58,7 @@ def content(result: Comparison) -> Content:
         objects,
         Part("Limits", Bullets(result.notes)),
     ]
-    method = [DESCRIPTIONS.get(result.method, ""), "" if result.test.is_rule else _SCALE]
+    method = [result.test.description, "" if result.test.is_rule else _SCALE]
     return Content(
         "Comparison report",
         parts,
@@ -107,7 +106,7 @@ def _plots(result: Comparison) -> list[Plot]:
             Plot(partial(plots.null_distribution, result), "Where this case falls", _null_caption(result))
         )
     drift = "Drift shows as a slope or a slow wander that runs through both groups."
-    caption = drift if result.cases.order == "measured" else "The order of measurement was declared random."
+    caption = drift if result.order == "measured" else "The order of measurement was declared random."
     figures += [
         shared.matrix_plot(result),
         Plot(partial(plots.run_order, result), "The objects in order", caption),
@@ -147,7 +146,7 @@ def _null_caption(result: Comparison) -> str:
         return "Grey: cases cut from single sources of the population." + scaled * (
             " They are smaller than this case, so the p-value also draws on the case's own scatter."
         )
-    if result.method.startswith("obrien"):
+    if result.test.models_scores:
         return "Grey: the statistic for objects of one source, under the score model."
     exhaustive = relabellings(result.n_known, result.n_questioned).exhaustive
     which = "every other way" if exhaustive else "a random sample of the other ways"
@@ -161,7 +160,7 @@ def _settings(result: Comparison) -> list[tuple[str, str | None]]:
     settings = [
         ("Method", result.test.title),
         ("Threshold (α)", None if result.test.is_rule else f"{result.alpha:g}"),
-        ("Order of measurement", _ORDERS[result.cases.order]),
+        ("Order of measurement", _ORDERS[result.order]),
         ("Known objects", listed(result.material.names[: result.n_known], 60)),
         ("Measurements", shared.measurements_line(result.measurements, result.known)),
         *shared.recipe_settings(result.material.recipe),
@@ -169,8 +168,8 @@ def _settings(result: Comparison) -> list[tuple[str, str | None]]:
     if result.evidence is not None:
         settings.append(("Population", f"{counted(result.evidence.calibration.sources, 'source')} used"))
     settings += [(f"Method {other.name}", other.title) for other in result.others if other.is_rule]
-    given = getattr(result.test.test, "keywords", {}).get("model")
-    if result.method.startswith("obrien") and (model := given or result.score_model) is not None:
+    given = result.test.given_model
+    if result.test.models_scores and (model := given or result.score_model) is not None:
         variances = f"object variance {model.object_variance:.4g}, pair variance {model.pair_variance:.4g}"
         settings.append(
             (f"Score model, {'given' if given else 'estimated'}", f"mean {model.mean:.4g}, {variances}")

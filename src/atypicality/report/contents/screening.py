@@ -9,7 +9,6 @@ from atypicality.report import plots
 from atypicality.report.blocks import Banner, Bullets, Part, Plot, Table
 from atypicality.report.contents import content as shared
 from atypicality.report.contents.content import MOST_ROWS, Content
-from atypicality.report.contents.methods import DESCRIPTIONS
 from atypicality.report.plots.subject import Subject
 from atypicality.text import counted
 
@@ -33,7 +32,7 @@ def content(result: Screening) -> Content:
     method = [
         "Each object in turn is taken as questioned and the others as known. The p-values are adjusted for "
         "their number by Holm's method, and an object is flagged if its adjusted p is at or below the threshold.",
-        DESCRIPTIONS.get(result.test.name, ""),
+        result.test.description,
     ]
     names = () if result.sample is None else result.sample.measurements
     settings = [

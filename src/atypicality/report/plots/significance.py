@@ -10,13 +10,12 @@ from atypicality.arrays import BoolArray, FloatArray
 from atypicality.comparison.result import Comparison
 from atypicality.comparison.screen import Screening
 from atypicality.errors import InputError
-from atypicality.methods import obrien, permutation, rotation
+from atypicality.methods import obrien
 from atypicality.methods.score_model import new_score_count
 from atypicality.report.plots.canvas import Axes, axes, legend, percentages, plain_numbers, scatter
 from atypicality.report.plots.subject import check_detection, flag_groups
 from atypicality.report.style import GREY, PALE, QUESTIONED
 
-_BY_RELABELLING = {"rotation": rotation.extremities, "permutation": permutation.extremities}
 _SMALLEST_DRAWN = 1e-12
 
 
@@ -27,9 +26,7 @@ class Null(NamedTuple):
 
 
 def has_null(result: Comparison) -> bool:
-    return (
-        result.evidence is not None or result.method in _BY_RELABELLING or result.method.startswith("obrien")
-    )
+    return result.evidence is not None or result.test.extremities is not None or result.test.models_scores
 
 
 def null_of(result: Comparison) -> Null:
@@ -38,10 +35,10 @@ def null_of(result: Comparison) -> Null:
     if (evidence := result.evidence) is not None:
         observed = evidence.calibration.statistics(evidence.background.comparable(objects))
         return Null(evidence.calibration.null.values, float(observed[0]), "one-source cases")
-    if result.method in _BY_RELABELLING:
-        values = _BY_RELABELLING[result.method](objects, n)[0]
+    if result.test.extremities is not None:
+        values = result.test.extremities(objects, n)[0]
         return Null(values[1:], float(values[0]), f"other groupings ({len(values) - 1:,})")
-    if result.trusted.test is obrien.CALIBRATED:
+    if result.test.given_model is None:
         model = result.score_model
         assert model is not None
         ratio = min(model.object_variance / model.pair_variance, 1e6 / n)
@@ -59,7 +56,7 @@ def null_distribution(result: Comparison, ax: "Axes | None" = None) -> Axes:
     (values, observed, title), ax = null_of(result), axes(ax)
     low, high, width = min(float(values.min()), observed), float(values.max()), float(np.ptp(values))
     # O'Brien's statistic is a ratio of sums of squares, with a tail too long for a linear axis.
-    logarithmic = result.evidence is None and result.method.startswith("obrien") and low > 0
+    logarithmic = result.test.models_scores and low > 0
     beyond = not logarithmic and len(values) >= 100 and observed - high > 2 * width > 0
     place = high + 0.4 * width if beyond else observed
     if logarithmic:
