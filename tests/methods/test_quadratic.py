@@ -22,3 +22,13 @@ def test_any_weights_agree_with_simulation(weights):
     simulated = np.mean(np.random.default_rng(0).normal(size=(20_000, len(weights))) ** 2 @ weights >= 0)
     found = positive_part_probability(np.array([weights]))[0]
     assert found == pytest.approx(simulated, abs=0.015)
+
+
+@pytest.mark.parametrize("squares", range(2, 16))
+def test_few_squares_keep_nine_digits_far_into_the_tail(squares):
+    ratios = np.geomspace(1e-3, 1e12, 31)
+    for above in range(1, squares):
+        below = squares - above
+        weights = np.column_stack([np.full((31, above), 1 / above), -ratios / below])
+        expected = stats.f.sf(ratios, above, below)
+        assert positive_part_probability(weights, below) == pytest.approx(expected, rel=5e-9, abs=0)

@@ -8,8 +8,11 @@ from scipy import stats
 from scipy.spatial.distance import pdist, squareform
 
 import atypicality as at
+from atypicality.comparison.case import Cases
+from atypicality.comparison.conclusion import causes
 from atypicality.methods import rotation
-from atypicality.methods.gaussian import shift_pvalues
+from atypicality.methods.drift import drift_pvalues
+from atypicality.methods.gaussian import gaussian_pvalues, least_lone_pvalue, shift_pvalues
 from atypicality.methods.objects import Measurements, Scores
 from atypicality.methods.relabelling import knowns_needed, rank_of_first
 
@@ -96,6 +99,48 @@ def test_skipping_hopeless_columns_never_changes_the_rank(design, jump):
     objects = Measurements.of(rows)
     ranks = [rank_of_first(rotation.extremities(objects, n, exact)) for exact in (True, False)]
     assert ranks[0] == ranks[1]
+
+
+@pytest.mark.parametrize("decimals", [0, 1, 9])
+@pytest.mark.parametrize(
+    ("n", "m", "features"), [(12, 4, 60), (6, 6, 200), (30, 5, 1), (300, 2, 25), (70, 1, 9)]
+)
+def test_screening_in_single_precision_never_changes_the_rank(n, m, features, decimals):
+    rng = np.random.default_rng(0)
+    rows = rng.standard_t(3, size=(12, n + m, features))
+    rows[:, n - 1 :, 0] += np.geomspace(0.1, 1e4, 12)[:, None] * (np.arange(12) % 2)[:, None]
+    steps = np.full(features, 10.0**-decimals) if decimals < 9 else None
+    objects = Measurements(rows.round(decimals), features, steps)
+    exact = rank_of_first(rotation.extremities(objects, n))
+    assert rank_of_first(rotation.extremities(objects, n, exact=False)).tolist() == exact.tolist()
+    for one, rank in zip(np.eye(12, dtype=bool), exact, strict=True):
+        assert rank_of_first(rotation.extremities(objects.cases(one), n, exact=False)) == rank
+
+
+@given(designs)
+def test_a_case_gets_the_same_answer_alone_as_among_others(design):
+    n, m, features, seed = design
+    rows = np.array([case(n, m, features, seed + k, shift) for k, shift in enumerate([0, 1, 4, 40])])
+    rows[0, 0] += 30
+
+    def answers(some):
+        objects = Measurements(some, features, None)
+        outcome, cases = rotation.test(objects, n), Cases(objects, n, 0.05, "measured")
+        cause = causes(
+            cases, rotation.ROTATION, outcome, lambda i: rotation.ROTATION.each(objects.cases(i), n)
+        )
+        return np.column_stack([outcome.pvalue, drift_pvalues(objects, n), cause])
+
+    assert np.vstack([answers(one[None]) for one in rows]) == pytest.approx(answers(rows), rel=1e-5, abs=0)
+
+
+@given(designs, st.floats(0, 50))
+def test_the_quick_bound_is_below_every_objects_gaussian_pvalue(design, jump):
+    rows = case(*design)
+    rows[0, ::2] += jump
+    for objects in Measurements.of(rows), Scores.of(squareform(pdist(rows)), "distance"):
+        least = gaussian_pvalues(objects, np.arange(len(rows))[:, None]).min()
+        assert min(least_lone_pvalue(objects)[0], 1) <= least * (1 + 1e-9)
 
 
 @given(designs)

@@ -90,7 +90,7 @@ def gaussian_pvalues(objects: Objects, chosen: IntArray, caution: float = 1) -> 
         return pvalues
     price = 1 + (_price(len(objects) - 2, chosen.shape[1]) - 1) * (objects.varying > 1)
     pvalues = np.minimum(pvalues, objects.single.pvalues(chosen, caution)) * price
-    return np.minimum(pvalues + SMALLEST_PVALUE, 1.0)
+    return np.minimum(np.maximum(pvalues, SMALLEST_PVALUE), 1.0)
 
 
 def cauchy_combination(pvalues: FloatArray, weights: FloatArray) -> FloatArray:

@@ -11,11 +11,19 @@ from atypicality.methods.per_case import PerCase, largest, per_case
 SMALLEST_PVALUE = 1e-300
 
 _STEP = 0.2
-_NODES = np.arange(0, 16, _STEP)
-_SINH, _COSH = np.sinh(_NODES), np.cosh(_NODES)
-_TRAPEZOID = np.where(_NODES > 0, _STEP, _STEP / 2) / np.pi
+_EVEN = np.arange(0, 16, _STEP)
 _SEARCH = np.linspace(-8, 8, 33)
 _CELLS_AT_ONCE = 2**15
+
+
+class _Nodes(NamedTuple):
+    sinh: FloatArray
+    cosh: FloatArray
+    trapezoid: FloatArray
+
+    @classmethod
+    def at(cls, places: FloatArray, spacing: FloatArray | float) -> "_Nodes":
+        return cls(np.sinh(places), np.cosh(places), np.where(places > 0, _STEP, _STEP / 2) * spacing / np.pi)
 
 
 class _Path(NamedTuple):
@@ -27,13 +35,16 @@ class _Path(NamedTuple):
     turn: FloatArray
 
     @classmethod
-    def through(cls, crossing: PerCase, width: PerCase, lean: PerCase) -> "_Path":
-        real, imaginary = crossing + width * lean * (_COSH - 1), width * _SINH
-        steps = width * _TRAPEZOID * (_COSH - 1j * lean * _SINH) / (real + 1j * imaginary)
+    def through(cls, crossing: PerCase, width: PerCase, lean: PerCase, nodes: _Nodes) -> "_Path":
+        sinh, cosh, trapezoid = nodes
+        real, imaginary = crossing + width * lean * (cosh - 1), width * sinh
+        steps = width * trapezoid * (cosh - 1j * lean * sinh) / (real + 1j * imaginary)
         return cls(real[..., None, :], imaginary[..., None, :], np.abs(steps), np.angle(steps))
 
 
-_FIXED_PATH = _Path.through(2 / 3, 1 / 3, 0)
+_EVEN_NODES = _Nodes.at(_EVEN, 1)
+# Far out, where little is left of the integrand, its nodes spread apart.
+_FIXED_PATH = _Path.through(2 / 3, 1 / 3, 0, _Nodes.at(4 * np.sinh(_EVEN[:45] / 4), np.cosh(_EVEN[:45] / 4)))
 _FIXED_UP_TO = 12
 """With so few squares, the fixed path is near enough to any saddle point."""
 
@@ -41,7 +52,7 @@ _FIXED_UP_TO = 12
 def positive_part_probability(weights: FloatArray, repeats: int = 1) -> FloatArray:
     """P(Σ w·z² ≥ 0) for each row of `weights`, whose last entry stands for `repeats` equal ones."""
     count = weights.shape[1]
-    block = max(1, _CELLS_AT_ONCE // (len(_NODES) * count))
+    block = max(1, _CELLS_AT_ONCE // (len(_EVEN) * count))
     if len(weights) > block:
         parts = [weights[start : start + block] for start in range(0, len(weights), block)]
         return np.concatenate([positive_part_probability(part, repeats) for part in parts])
@@ -55,7 +66,7 @@ def positive_part_probability(weights: FloatArray, repeats: int = 1) -> FloatArr
     weights /= abs(top) + 1e-100 * abs(mean) + SMALLEST_PVALUE
     path = _FIXED_PATH if count - 1 + repeats <= _FIXED_UP_TO else _through_saddle(weights, shapes)
     tail = per_case(_invert(weights, shapes, path))
-    return (abs(flipped + sign * tail * (top > 0)) + SMALLEST_PVALUE).reshape(-1)
+    return np.maximum(flipped + sign * tail * (top > 0), SMALLEST_PVALUE).reshape(-1)
 
 
 @lru_cache(maxsize=32)
@@ -83,4 +94,4 @@ def _through_saddle(weights: FloatArray, shapes: FloatArray) -> _Path:
     width = ((weights / (1 - saddle * weights)) ** 2 @ shapes[:, None] + saddle**-2) ** -0.5
     # A last weight of high multiplicity makes the integrand oscillate; leaning the path damps that.
     lean = 0.5 * (shapes[-1] > 4 and 2 * shapes[-1] > shapes.sum()) * -np.sign(weights[:, -1:])
-    return _Path.through(saddle, width, lean)
+    return _Path.through(saddle, width, lean, _EVEN_NODES)

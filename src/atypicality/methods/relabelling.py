@@ -1,7 +1,7 @@
 """The ways of calling m of the objects questioned."""
 
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from itertools import chain, combinations
 from math import comb
 
@@ -9,6 +9,7 @@ import numpy as np
 
 from atypicality.arrays import FloatArray, IntArray
 from atypicality.methods.per_case import column_squares, per_case, total
+from atypicality.once import once
 
 ENUMERATED_UP_TO = 5000
 DRAWS = 2000
@@ -31,19 +32,26 @@ class Relabellings:
     def __len__(self) -> int:
         return len(self.chosen)
 
-    @cached_property
-    def _indicators(self) -> FloatArray:
+    def _indicate(self, kind: type) -> FloatArray:
         """A column for each line."""
-        indicators = np.zeros((self.size, len(self)))
+        indicators: FloatArray = np.zeros((self.size, len(self)), kind)
         indicators[self.chosen, np.arange(len(self))[:, None]] = 1
         return indicators
 
-    @cached_property
+    @once
+    def _indicators(self) -> FloatArray:
+        return self._indicate(np.float64)
+
+    @once
     def _rough_indicators(self) -> FloatArray:
-        return self._indicators.astype(np.float32)
+        return self._indicate(np.float32)
 
     def some(self, lines: IntArray) -> "Relabellings":
-        return self if len(lines) == len(self) else Relabellings(self.size, self.chosen[lines], False)
+        return (
+            self
+            if len(lines) == len(self)
+            else Relabellings(self.size, self.chosen.take(lines, axis=0), False)
+        )
 
     def sums(self, values: FloatArray) -> FloatArray:
         """Sum each line's rows: (cases, objects, k) → (cases, k, lines)."""

@@ -4,7 +4,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from atypicality.arrays import FloatArray, IntArray
+from atypicality.arrays import BoolArray, FloatArray, IntArray
 from atypicality.errors import InputError
 
 RELATIVE_NOISE = 1e-14
@@ -15,7 +15,7 @@ SMALLEST, LARGEST = 1e-50, 1e50
 
 _STEPS = np.outer(10.0 ** -np.arange(7), [1, 0.5, 0.25, 0.2]).ravel()
 _ROWS_INSPECTED = 64
-_CELLS_AT_ONCE = 8000
+_CELLS_AT_ONCE = 500
 _PAIRED_UP_TO = 6
 """So few rows are quicker to take in all their pairs than to sort."""
 
@@ -29,20 +29,26 @@ def check_magnitude(values: FloatArray) -> None:
         )
 
 
+def _divides(steps: FloatArray, sizes: FloatArray) -> BoolArray:
+    counts = sizes / steps
+    whole = np.rint(counts)
+    return np.abs(counts - whole) <= np.minimum(1e-7 * whole, 1e-4)
+
+
 def recorded_step(values: FloatArray) -> FloatArray:
     """For each column, the largest of 1, 0.5, 0.25, 0.2, 0.1, … that divides its values; else 0."""
-    rows = values[:: max(1, len(values) // _ROWS_INSPECTED)]
-    multiples = np.minimum(np.abs(rows), 1e15)
-    steps, open_columns = np.zeros(values.shape[1]), np.arange(values.shape[1])
-    at_once = max(1, _CELLS_AT_ONCE // max(rows.size, 1))
-    for start in range(0, len(_STEPS), at_once):
-        tried = _STEPS[start : start + at_once, None]
-        counts = multiples.take(open_columns, axis=1) / tried[..., None]
-        whole = np.rint(counts)
-        divides = (np.abs(counts - whole) <= np.minimum(1e-7 * whole, 1e-4)).all(axis=1)
-        steps[open_columns] = found = (tried * divides).max(axis=0)
-        if not len(open_columns := open_columns[found == 0]):
-            break
+    sizes = np.minimum(np.abs(values[:: max(1, len(values) // _ROWS_INSPECTED)]), 1e15)
+    first = max(1, _CELLS_AT_ONCE // max(values.shape[1], 1))
+    possible, sizes = np.asarray(_divides(_STEPS[:, None, None], sizes[:first]).all(axis=1)), sizes[first:]
+    steps, open_columns = (_STEPS[:, None] * possible).max(axis=0), np.arange(values.shape[1])
+    # Try each column's largest possible step. A value that it does not divide rules out others with it.
+    while sizes.size:
+        tried = steps[open_columns]
+        divided = _divides(np.maximum(tried, _STEPS[-1]), sizes)
+        left = ((tried > 0) > divided.all(axis=0)).nonzero()[0]
+        possible = possible[:, left] & _divides(_STEPS[:, None], sizes[divided[:, left].argmin(axis=0), left])
+        open_columns, sizes = open_columns[left], sizes.take(left, axis=1)
+        steps[open_columns] = (_STEPS[:, None] * possible).max(axis=0)
     return steps
 
 
@@ -71,11 +77,12 @@ def resolution(values: FloatArray) -> FloatArray | None:
     tied = ties.any(axis=0) & varying
     if not tied.any():
         return None
-    smallest = np.where(ties[:, tied], np.inf, gaps[:, tied]).min(axis=0)
+    np.copyto(gaps, np.inf, where=ties)
+    smallest = gaps.min(axis=0)[tied]
     # The smallest gap alone would hide a column that is 0 in every known and 1000 in the questioned
     # object, so the last recorded decimal caps it. Where most columns are tied, their usual gap is
     # believed too: counts in fives, or logarithms of coarse values, have no telling decimal.
-    believed = recorded_step(values[:, tied])
+    believed = recorded_step(values.compress(tied, axis=1))
     if tied.sum() >= max(3, varying.sum() / 2):
         believed = np.maximum(believed, np.median(smallest))
     steps = np.zeros(values.shape[1])

@@ -129,7 +129,7 @@ class ScoreModel:
 
 
 def excess_tail(excess: float | FloatArray, n: int, m: int) -> FloatArray:
-    return special.chdtrc(float(new_score_count(n, m)), excess) + SMALLEST_PVALUE
+    return np.maximum(special.chdtrc(float(new_score_count(n, m)), excess), SMALLEST_PVALUE)
 
 
 def _hollow(scores: ArrayLike, n: int | None = None) -> FloatArray:

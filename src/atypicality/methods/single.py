@@ -13,6 +13,9 @@ DISCOUNT = 1.5
 """Every t statistic is divided by this, because one column's tails are rarely Gaussian."""
 _SATURATING = 1000
 """Larger F ratios may have tails that underflow, and so tie."""
+_HIGHEST_BAR = 12
+"""The largest normal score that is turned back into a sum."""
+_MARGIN = 1e-4
 _FEW_TAILS = 12
 _FEW_SUMS = 40_000
 _CELLS_AT_ONCE = 2**17
@@ -70,7 +73,7 @@ class SingleMeasurement:
     ) -> FloatArray:
         """Each labelling's extremity, or its single-measurement normal score if that is larger.
 
-        Unless `exact`, scores that cannot reach the observed labelling's are left out: its rank is the same.
+        Unless `exact`, the others' scores are only on the right side of the observed one's: its rank is the same.
         """
         m = lines.chosen.shape[1]
         if m == 1:
@@ -80,38 +83,51 @@ class SingleMeasurement:
             return np.maximum(
                 extremities, self._scores(self._largest_ratios(lines.sums(columns).mT, m), exact)
             )
-        live, contenders = (
+        raised = extremities.copy()
+        live, close = (
             (np.arange(columns.shape[2]), np.arange(len(lines)))
             if exact
-            else self._contenders(extremities, lines, columns)
+            else self._settle_clear_lines(raised, lines, columns)
         )
-        ratios, part = np.zeros((len(columns), len(contenders))), lines.some(contenders)
-        width = max(1, 8 * _CELLS_AT_ONCE // max(ratios.size, 1))
+        ratios, part = np.zeros((len(columns), len(close))), lines.some(close)
+        width = max(1, 8 * _CELLS_AT_ONCE // ratios.size)
         for block in (live[start : start + width] for start in range(0, len(live), width)):
-            ratios = np.maximum(ratios, self._largest_ratios(part.sums(columns[..., block]).mT, m, block))
-        raised = extremities.copy()
-        raised[:, contenders] = np.maximum(extremities[:, contenders], self._scores(ratios, exact))
+            ratios = np.maximum(
+                ratios, self._largest_ratios(part.sums(columns.take(block, axis=2)).mT, m, block)
+            )
+        raised[:, close] = np.maximum(raised[:, close], self._scores(ratios, exact))
         return raised
 
-    def _contenders(
+    def _sums_needed(self, score: FloatArray, m: int) -> FloatArray:
+        """For each case and column, the sum over m objects that gives this normal score."""
+        dof = self.size - 2
+        ratio = (DISCOUNT * special.stdtrit(dof, special.ndtr(-score) / self.multiplicity / 2)) ** 2 + 1e-30
+        rounding = 0 if self.squared_steps is None else self.squared_steps[:, 0] / 12
+        return np.sqrt((self.size + dof * rounding) / (1 + dof / ratio) / contrast_scale(self.size, m))
+
+    def _settle_clear_lines(
         self, extremities: FloatArray, lines: Relabellings, columns: FloatArray
     ) -> tuple[IntArray, IntArray]:
-        """The columns and the labellings whose sums are large enough to reach the observed extremity."""
-        m, dof = lines.chosen.shape[1], self.size - 2
+        """In single precision, mark as infinite the labellings whose sums plainly outrank the observed one.
+
+        Gives the columns that can reach its extremity at all, and the labellings that are too close to call.
+        """
+        m = lines.chosen.shape[1]
         own = self._scores(self._largest_ratios(columns[:, -m:].sum(axis=1, keepdims=True), m))
-        bar = np.minimum(np.maximum(extremities[:, :1], own), 12) - 1e-6
-        ratio = (DISCOUNT * special.stdtrit(dof, special.ndtr(-bar) / self.multiplicity / 2)) ** 2
-        # The margin covers single precision, in which the sums are screened.
-        least = 0.9999 * np.sqrt(self.size / (1 + dof / ratio) / contrast_scale(self.size, m))
-        rough = columns.astype(np.float32)
-        ordered = np.sort(rough, axis=1)
+        observed = np.maximum(extremities[:, :1], own)
+        bar = np.minimum(observed, _HIGHEST_BAR)
+        shares = (columns / self._sums_needed(bar, m)[:, None]).astype(np.float32)
+        ordered = np.sort(shares, axis=1)
         reach = np.maximum(ordered[:, -m:].sum(axis=1), -ordered[:, :m].sum(axis=1))
-        live = np.flatnonzero((reach >= least).any(axis=0))
+        live = np.flatnonzero((reach >= 1 - _MARGIN).any(axis=0))
         # Labellings that outrank the observed one already have nothing to gain.
-        behind = np.flatnonzero((extremities < bar + 2e-6).any(axis=0) | (bar > 11).any())
+        behind = np.flatnonzero((extremities < observed).any(axis=0))
         part, largest = lines.some(behind), np.zeros((len(columns), len(behind)), dtype=np.float32)
         width = max(1, _CELLS_AT_ONCE // max(largest.size, 1))
         for start in range(0, len(live), width):
-            sums = part.sums(rough[..., live[start : start + width]])
+            sums = part.sums(shares.take(live[start : start + width], axis=2))
             np.maximum(largest, np.abs(sums, out=sums).max(axis=1), out=largest)
-        return live, np.union1d(0, behind[(largest >= least).any(axis=0)])
+        plain = (largest > 1 + _MARGIN) & (bar == observed) & (behind > 0)
+        case, line = plain.nonzero()
+        extremities[case, behind[line]] = np.inf
+        return live, np.union1d(0, behind[((largest >= 1 - _MARGIN) > plain).any(axis=0)])
