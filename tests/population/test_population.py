@@ -193,3 +193,20 @@ def test_a_well_formed_file_with_wrong_content_gives_an_answer_or_a_clear_error(
 def test_a_population_needs_sources():
     with pytest.raises(at.InputError, match="source"):
         at.Population(np.vstack(sources(3, 3)))
+
+
+@pytest.mark.parametrize("n", [1, 4])
+def test_the_random_match_scores_the_knowns_only_with_the_case(n):
+    background, (rows,) = sources(25, 6), sources(1, 6, seed=9)
+    knowns, among_knowns = {row.tobytes() for row in rows[:n]}, []
+
+    def distance(a, b):
+        among_knowns.append({a.tobytes(), b.tobytes()} <= knowns)
+        return np.linalg.norm(a - b)
+
+    population = at.Population(np.vstack(background), np.repeat(range(25), 6))
+    own, named = (
+        at.compare(rows[:n], rows[4:], score=s, population=population) for s in (distance, "euclidean")
+    )
+    assert own.random_match_probability == named.random_match_probability
+    assert sum(among_knowns) <= 2 * n * n

@@ -7,6 +7,7 @@ from scipy import stats
 from scipy.spatial.distance import cityblock, pdist, squareform
 
 import atypicality as at
+from atypicality.scores import pairwise
 from atypicality.scores.cross_correlation import cross_correlation
 from atypicality.scores.pairwise import chi2
 
@@ -110,3 +111,13 @@ def test_replicates_are_averaged_after_the_transform():
 def test_a_log_of_zero_names_its_cell():
     with pytest.raises(at.InputError, match=r"questioned objects, row 1, column 2: 0 has no logarithm"):
         at.compare(ROWS[:6, :2], [[1.0, 0.0]], transform="log")
+
+
+@pytest.mark.parametrize("score", pairwise.SCORES)
+def test_scores_that_are_known_already_complete_to_the_same_matrix(score):
+    rows = list(np.random.default_rng(0).normal(size=(7, 40)).cumsum(axis=1))
+    whole, first = (
+        pairwise.score_matrix(some, "abcdefg"[: len(some)], score, None) for some in (rows, rows[:4])
+    )
+    completed = pairwise.score_matrix(rows, "abcdefg", score, None, first.values)
+    assert completed.values == pytest.approx(whole.values)

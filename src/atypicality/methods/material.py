@@ -112,8 +112,13 @@ class Material:
         assert self.rows is not None
         if self.recipe.score is None:
             return Measurements.of(self.rows)
+        return Scores.of(*self.scored())
+
+    def scored(self, first: FloatArray = pairwise.NO_SCORES) -> pairwise.Scored:
+        """The recipe's scores between the rows. `first` holds those among the first rows, if known already."""
+        assert self.rows is not None and self.recipe.score is not None
         rows = self.curves or list(self.rows)
-        return Scores.of(*pairwise.score_matrix(rows, self.names, self.recipe.score, self.recipe.kind))
+        return pairwise.score_matrix(rows, self.names, self.recipe.score, self.recipe.kind, first)
 
     def objects_for(self, method: Method) -> Objects:
         """A rule and the score model take rows as they are, with no search for ties or smoothness."""

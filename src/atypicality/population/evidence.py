@@ -134,8 +134,8 @@ class Evidence:
     def _against_knowns(self, questioned: IntArray) -> Objects:
         knowns, material = self.case.take(np.arange(self.design.n)), self.background.material
         if material.is_scored:
-            cases = [knowns.followed_by(material.take(line)).objects for line in questioned]
-            assert isinstance(cases[0], Scores)
+            own = self.case.scored().values[: len(knowns), : len(knowns)]
+            cases = [Scores.of(*knowns.followed_by(material.take(line)).scored(own)) for line in questioned]
             return Scores(np.concatenate([case.values for case in cases]), cases[0].kind, 0.0)
         assert knowns.rows is not None and material.rows is not None
         rows = np.hstack([np.tile(knowns.rows, (len(questioned), 1, 1)), material.rows[questioned]])

@@ -14,8 +14,11 @@ _SAMPLED = 8
 _CELLS_AT_ONCE = 2**19
 
 
-def cross_correlation(curves: Sequence[FloatArray]) -> FloatArray:
-    """For each pair, the largest Pearson correlation of their overlapping parts over all shifts."""
+def cross_correlation(curves: Sequence[FloatArray], skipped: int = 0) -> FloatArray:
+    """For each pair, the largest Pearson correlation of their overlapping parts over all shifts.
+
+    The first `skipped` curves are not scored among themselves.
+    """
     lengths = np.array([len(curve) for curve in curves])
     longest = lengths.max()
     padded = np.zeros((len(curves), longest))
@@ -26,7 +29,7 @@ def cross_correlation(curves: Sequence[FloatArray]) -> FloatArray:
     lags, width = np.arange(-reach, reach + 1), fft.next_fast_len(longest + reach, real=True)
     spectra = fft.rfft(padded, width)
     scores, block = np.eye(len(curves)), max(1, _CELLS_AT_ONCE // width)
-    for i in track(range(1, len(curves)), "Cross-correlating", len(curves) - 1):
+    for i in track(range(skipped, len(curves)), "Cross-correlating", len(curves) - skipped):
         for first in range(0, i, block):
             j = np.arange(first, min(first + block, i))[:, None]
             products = fft.irfft(spectra[i] * spectra[j[:, 0]].conj(), width)[:, lags]

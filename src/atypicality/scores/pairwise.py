@@ -15,6 +15,7 @@ from atypicality.scores.cross_correlation import cross_correlation
 
 KINDS = ("similarity", "distance")
 MOST_SCORED_OBJECTS = 5000
+NO_SCORES = np.empty((0, 0))
 ScoreFunction = Callable[[FloatArray, FloatArray], float]
 
 
@@ -44,16 +45,17 @@ def chi2_of(half: FloatArray, dof: int) -> FloatArray:
 
 
 class Score(NamedTuple):
-    matrix: Callable[[Sequence[FloatArray]], FloatArray]
+    matrix: Callable[[Sequence[FloatArray], int], FloatArray]
+    """Takes the rows, and how many from the start it need not score among themselves."""
     kind: str
     compares_shapes: bool = False
     takes_whole_curves: bool = False
 
 
 SCORES = {
-    "euclidean": Score(euclidean, "distance"),
-    "correlation": Score(correlation, "similarity", compares_shapes=True),
-    "chi2": Score(chi2, "dissimilarity"),
+    "euclidean": Score(lambda rows, _: euclidean(rows), "distance"),
+    "correlation": Score(lambda rows, _: correlation(rows), "similarity", compares_shapes=True),
+    "chi2": Score(lambda rows, _: chi2(rows), "dissimilarity"),
     "cross-correlation": Score(
         cross_correlation, "similarity", compares_shapes=True, takes_whole_curves=True
     ),
@@ -75,18 +77,29 @@ def takes_whole_curves(score: str | ScoreFunction | None) -> bool:
     return callable(score) or (score is not None and SCORES[score].takes_whole_curves)
 
 
+class Scored(NamedTuple):
+    values: FloatArray
+    kind: str
+
+
 def score_matrix(
-    rows: Sequence[FloatArray], names: Sequence[str], score: str | ScoreFunction, kind: str | None
-) -> tuple[FloatArray, str]:
-    """The scores between all rows, and their kind."""
+    rows: Sequence[FloatArray],
+    names: Sequence[str],
+    score: str | ScoreFunction,
+    kind: str | None,
+    first: FloatArray = NO_SCORES,
+) -> Scored:
+    """The scores between all rows. `first` holds those among the first rows, if they are known already."""
     check_scored_count(len(rows))
     if callable(score):
-        return _from_function(rows, names, score, kind)
+        return _from_function(rows, names, score, kind, first)
     if SCORES[score].compares_shapes:
         for name, row in zip(names, rows, strict=True):
             if len(row) < 3 or np.ptp(row) == 0:
                 raise InputError(f"Object {name} has no {score}: that needs 3 or more values, not all equal.")
-    return SCORES[score].matrix(rows), SCORES[score].kind
+    values = SCORES[score].matrix(rows, len(first))
+    values[: len(first), : len(first)] = first
+    return Scored(values, SCORES[score].kind)
 
 
 def check_scored_count(count: int) -> None:
@@ -98,9 +111,16 @@ def check_scored_count(count: int) -> None:
 
 
 def _from_function(
-    rows: Sequence[FloatArray], names: Sequence[str], score: ScoreFunction, kind: str | None
-) -> tuple[FloatArray, str]:
-    values = [[score(a.copy(), b.copy()) for b in rows] for a in track(rows, "Scoring", len(rows))]
+    rows: Sequence[FloatArray],
+    names: Sequence[str],
+    score: ScoreFunction,
+    kind: str | None,
+    first: FloatArray,
+) -> Scored:
+    values = [
+        [first[i, j] if max(i, j) < len(first) else score(a.copy(), b.copy()) for j, b in enumerate(rows)]
+        for i, a in enumerate(track(rows, "Scoring", len(rows)))
+    ]
     checked = as_score_matrix(values, "the score function's values")
     scores = ScoreMatrix(checked.values, names, Origin(checked.origin.name)).block(np.arange(len(rows)))
     kind = kind or kind_shown_by_diagonal(scores)
@@ -109,7 +129,7 @@ def _from_function(
             "The score function's self-scores do not show which way it runs. "
             'Say kind="similarity" or kind="distance".'
         )
-    return scores, kind
+    return Scored(scores, kind)
 
 
 def kind_shown_by_diagonal(scores: FloatArray) -> str | None:
