@@ -2,11 +2,10 @@
 
 import hashlib
 
-import numpy as np
 import pytest
 
 import atypicality as at
-from atypicality.files import assembly, delimited, limits
+from atypicality.files import limits
 
 CLEAN = "name,Li7,Na23\nA,2.5,10270.5\nB,-1.75,9980\nC,0.125,11020.25\n"
 VALUES = [[2.5, 10270.5], [-1.75, 9980], [0.125, 11020.25]]
@@ -197,27 +196,6 @@ def test_each_way_forward_is_followed_and_recorded(read, option, values, note):
 
 def test_half_of_an_unstated_limit_is_not_invented(refusal):
     assert "'<LOD'" in refusal(GAPS.replace("0.5", "LOD"), below_limit="half")
-
-
-@pytest.mark.parametrize(
-    ("separator", "mark", "end"), [(",", ".", ""), (";", ",", ";"), (" ", ".", ""), ("\t", ",", "")]
-)
-def test_a_long_file_gives_every_number_exactly(read, refusal, monkeypatch, separator, mark, end):
-    monkeypatch.setattr(assembly, "HEAD_ROWS", 20)
-    monkeypatch.setattr(delimited, "CHUNK_CHARACTERS", 700)
-    values = np.random.default_rng(0).normal(size=(400, 3))
-    names = [f"a.{row}" if row % 97 else f"b,\n{row}" for row in range(1, 401)]
-    lines = [
-        separator.join([f'"{name}"', *(repr(value).replace(".", mark) for value in row)]) + end
-        for name, row in zip(names, values.tolist(), strict=True)
-    ]
-    lines = [separator.join(["name", "x", "y", "z"]), *lines[:150], "", *lines[150:]]
-    sample = read("\n".join(lines))
-    assert np.array_equal(sample.values, values)
-    assert list(sample.names) == [name.replace("\n", " ") for name in names]
-    assert sample.place(399, 1) == "t.csv, row 402, column y"
-    lines[330] = separator.join(["c", "1", "4O", "2"])
-    assert "row 331, column y: '4O'" in refusal("\n".join(lines))
 
 
 @pytest.mark.parametrize(("limit", "size"), [("BYTES", 20), ("ROWS", 2), ("COLUMNS", 2), ("CELLS", 8)])

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from string import digits
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from atypicality.errors import InputError
 from atypicality.sample.lazy import Coded
 from atypicality.sample.names import quoted
 from atypicality.sample.numerals import is_number, stands_for_number
+from atypicality.sample.packed import Packed
 from atypicality.sample.table import Table
 from atypicality.sample.vocabulary import role
 from atypicality.text import listed
@@ -21,7 +23,6 @@ _LIMIT = r"lo[dq]|mdl|detection limits?|limit of detection"
 _WORD = re.compile(
     rf"(?i) *(?:(?P<centre>{_CENTRE})|(?P<spread>{_SPREAD})|(?P<short>{_SHORT})|(?P<limit>{_LIMIT}))[.:]? *"
 )
-_DIGITS = frozenset("0123456789")
 _REMARK = re.compile(r"(?is)[#`>*=\x1a-].*|.*:.*|\S+ \S+ \S+ .*|end\b.*")
 
 
@@ -39,7 +40,7 @@ def _without(table: Table, rows: dict[int, str], what: str) -> Table:
     if not 0 < len(rows) < len(table):
         return table
     where = listed(f"{table.places[row].rpartition(', ')[2]} ({quoted(rows[row])})" for row in sorted(rows))
-    kept = table.take(np.delete(np.arange(len(table)), list(rows)))
+    kept = table.keep(np.delete(np.arange(len(table)), list(rows)))
     return kept.noting(f"Passed over as {what}, not objects: {where}.")
 
 
@@ -64,29 +65,35 @@ def _remarks(table: Table, row_numbers: IntArray) -> dict[int, str]:
 
 
 def _summaries(table: Table, column: int) -> dict[int, str]:
-    cells = table.texts[column]
-    texts = Coded.of(cells).texts
+    cells = Coded.of(table.texts[column])
+    texts = Packed.of(cells.texts)
+    possible = np.flatnonzero(~texts.end_with(digits))
     kinds = {
-        text: word.lastgroup for text in texts if text[-1:] not in _DIGITS and (word := _WORD.fullmatch(text))
+        code: word.lastgroup
+        for code, text in zip(possible.tolist(), texts.pick(possible), strict=True)
+        if (word := _WORD.fullmatch(text))
     }
     if set(kinds.values()) <= {"short"}:
         return {}
-    distinct = set(texts)
-    rows = {row: kinds[cell] for row, cell in enumerate(cells) if cell in kinds}
+    rows = {
+        row: kinds[cells.codes[row]] for row in np.flatnonzero(np.isin(cells.codes, list(kinds))).tolist()
+    }
+    others = texts.pick(np.delete(np.arange(len(texts)), list(kinds)))
+    varied = any(text != cells[0] for text in texts)
     # '<LOD' is sometimes written 'LOD', so only a column of names can label a row of limits.
-    of_names = role(table.header[column]) or (np.isnan(table.numbers[:, column]).all() and len(distinct) > 1)
+    of_names = role(table.header[column]) or (np.isnan(table.numbers[:, column]).all() and varied)
     found = [row for row, kind in rows.items() if kind == "limit" and of_names]
     # SD or Max may be a name, unless it adjoins Mean or the like.
     sure = {row for row, kind in rows.items() if kind in ("centre", "spread")}
     for row in [*rows, *reversed(rows)]:
         if row - 1 in sure or row + 1 in sure:
             sure.add(row)
-    if sure and _are_summaries(table, cells, sorted(sure), distinct - kinds.keys()):
+    if sure and _are_summaries(table, cells, sorted(sure), others):
         found += sure
     return {row: cells[row] for row in found}
 
 
-def _are_summaries(table: Table, cells: Sequence[str], rows: list[int], others: set[str]) -> bool:
+def _are_summaries(table: Table, cells: Sequence[str], rows: list[int], others: Sequence[str]) -> bool:
     """'Average' may also be a grade, so the word alone is not enough."""
     first, words = rows[0], {cells[row].strip().casefold() for row in rows}
     if first == 0:
@@ -94,9 +101,10 @@ def _are_summaries(table: Table, cells: Sequence[str], rows: list[int], others: 
     closing = first + len(rows) == len(table) and len(words) == len(rows)
     if (closing and words != {"average"}) or all(is_number(cell) or not cell.strip() for cell in others):
         return True
-    columns = np.all(np.abs(table.numbers[: first + 1]) < 1e150, axis=0)
-    above, row = table.numbers[:first, columns], table.numbers[first, columns]
-    agreeing = [np.isclose(row, summary, rtol=0.01, atol=0) for summary in (above.mean(0), above.sum(0))]
+    top = table.numbers[: first + 1]
+    columns = (top.max(axis=0) < 1e150) & (top.min(axis=0) > -1e150)
+    total, row = top[:-1].sum(axis=0, where=columns)[columns], top[-1, columns]
+    agreeing = [np.isclose(row, summary, rtol=0.01, atol=0) for summary in (total / first, total)]
     return first > 1 and any(agree.sum() > 0.8 * len(row) for agree in agreeing)
 
 

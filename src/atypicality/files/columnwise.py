@@ -90,7 +90,7 @@ def _curves(table: Table, lead: int, columns: list[int], choices: Choices) -> Sa
     start, stop = max(first for first, _ in extents), min(last for _, last in extents)
     if stop - start < 2:
         raise InputError(f"{table.origin.name}: the curves share fewer than two points. {IF_ROWS}")
-    shared = table.take(np.arange(start, stop))
+    shared = table.between(start, stop)
     positions = _axis(shared, lead)
     names = list(map(written, positions.tolist()))
     sample = _turned(shared, columns, names, choices, "at")

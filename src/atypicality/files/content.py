@@ -1,59 +1,110 @@
-"""A file's bytes, its fingerprint and its text."""
+"""An open file: its text, read a piece at a time, and the fingerprint of what was read."""
 
 import codecs
 import hashlib
 import io
-from dataclasses import dataclass
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import BinaryIO
 
+import numpy as np
 from charset_normalizer import from_bytes
 
 from atypicality.errors import InputError
 from atypicality.files import limits
-from atypicality.sample.origin import InputFile, Origin
 
 ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_32", "cp1252", "latin_1"]
+PIECE_BYTES = 1 << 18
+START_BYTES = 4096
 
 
-@dataclass(frozen=True)
 class Content:
-    data: bytes
-    origin: Origin
+    def __init__(self, file: BinaryIO, name: str) -> None:
+        self.name, self._file = name, file
+        self.start = self._from_the_start().read(START_BYTES)
+        file.seek(0)
+        self.size, self.line_count, blank, excerpt = 0, 1, True, b""
+        while piece := _piece(file):
+            self.size += len(piece)
+            self.line_count += int(np.count_nonzero(np.frombuffer(piece, np.uint8) == ord("\n")))
+            blank = blank and piece.isspace()
+            # Only what is more than ASCII says anything of the encoding.
+            excerpt = excerpt or (b"" if piece.isascii() else piece)
+        if blank:
+            raise InputError(f"{name} is empty. Export it again.")
+        self._excerpt = excerpt or self.start
 
-    @classmethod
-    def of(cls, path: Path) -> "Content":
-        try:
-            with path.open("rb") as stream:
-                # A pipe or a device has no size to check beforehand.
-                data = stream.read() if path.is_file() else _drained(stream, str(path))
-        except OSError as error:
-            raise InputError(
-                f"{path} cannot be opened: {error.strerror}. Check the name and folder."
-            ) from None
-        if not data or data.isspace():
-            raise InputError(f"{path} is empty. Export it again.")
-        return cls(data, Origin(str(path), (InputFile(str(path), hashlib.sha256(data).hexdigest()),)))
+    def whole(self) -> bytes:
+        return self._from_the_start().read()
 
     def lines(self, encoding: str | None) -> io.TextIOWrapper:
-        """The text, with every kind of line end as a newline."""
-        name = self.origin.name
+        """The text from its start, with every kind of line end as a newline. It replaces any earlier text."""
         try:
             candidates = [codecs.lookup(encoding).name] if encoding else ENCODINGS
         except LookupError:
             raise InputError(
                 f"There is no encoding {encoding!r}. Give one such as utf-8 or cp1251."
             ) from None
-        # The start of an ASCII file says all that the whole would.
-        evidence = self.data[:4096] if self.data.isascii() else self.data
-        match = from_bytes(evidence, cp_isolation=candidates, threshold=10, preemptive_behaviour=False).best()
+        match = from_bytes(
+            self._excerpt, cp_isolation=candidates, threshold=10, preemptive_behaviour=False
+        ).best()
         if match is None:
-            raise InputError(f"{name} is not text in {encoding or 'a usual encoding'}. Save it as UTF-8.")
-        return io.TextIOWrapper(io.BytesIO(self.data), match.encoding.replace("utf_8", "utf_8_sig"))
+            raise InputError(
+                f"{self.name} is not text in {encoding or 'a usual encoding'}. Save it as UTF-8."
+            )
+        return io.TextIOWrapper(self._from_the_start(), match.encoding.replace("utf_8", "utf_8_sig"))
+
+    def sha256(self) -> str:
+        """Of the very bytes that were last read, and any after them. Call once reading is done."""
+        while self._reading.read(PIECE_BYTES):
+            pass
+        return self._reading.digest.hexdigest()
+
+    def _from_the_start(self) -> "_Hashed":
+        self._file.seek(0)
+        self._reading = _Hashed(self._file)
+        return self._reading
 
 
-def _drained(stream: io.BufferedReader, name: str) -> bytes:
+class _Hashed(io.BufferedIOBase):
+    name = ""
+
+    def __init__(self, file: BinaryIO) -> None:
+        self.file, self.digest = file, hashlib.sha256()
+
+    def readable(self) -> bool:
+        return True
+
+    def read(self, size: int | None = -1) -> bytes:
+        data = self.file.read(-1 if size is None else size)
+        self.digest.update(data)
+        return data
+
+    read1 = read
+
+
+def _piece(file: BinaryIO) -> bytes:
+    """The next bytes, up to four of ASCII: in no encoding does a character run on past those."""
+    piece = file.read(PIECE_BYTES)
+    while not piece[-4:].isascii() and len(piece) < PIECE_BYTES + 4096 and (more := file.read(4)):
+        piece += more
+    return piece
+
+
+@contextmanager
+def opened(path: Path, name: str) -> Iterator[Content]:
+    try:
+        with path.open("rb") as file:
+            yield Content(file if path.is_file() else _drained(file, name), name)
+    except OSError as error:
+        raise InputError(f"{path} cannot be opened: {error.strerror}. Check the name and folder.") from None
+
+
+def _drained(pipe: BinaryIO, name: str) -> BinaryIO:
+    """A pipe or a device can be read only once, and has no size to check beforehand."""
     data = io.BytesIO()
-    while chunk := stream.read(1 << 20):
-        data.write(chunk)
+    while piece := pipe.read(PIECE_BYTES):
+        data.write(piece)
         limits.check(name, data.tell(), limits.BYTES, "bytes")
-    return data.getvalue()
+    return data

@@ -1,12 +1,12 @@
 """Which mark in a file is the decimal one. Where a number could be read two ways, the user is asked."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import NoReturn
 
 import numpy as np
 
 from atypicality.errors import InputError
-from atypicality.files.grid import Block, Row
+from atypicality.files.grid import Block, Row, Shape
 from atypicality.sample.numerals import decimal_mark, reads_two_ways
 
 
@@ -17,26 +17,24 @@ def choose_mark(
     labels: Collection[int],
     separator: str | None,
 ) -> str:
-    cells = [
-        (r, c, cell.strip())
-        for r, row in enumerate(rows)
-        for c, cell in enumerate(row[: len(header)])
-        if c not in labels and ("," in cell or "." in cell)
-    ]
-    if mark := decimal_mark(cell for _, _, cell in cells):
+    def cells() -> Iterator[tuple[int, int, str]]:
+        for r, row in enumerate(rows):
+            for c, cell in enumerate(row[: len(header)]):
+                if c not in labels and ("," in cell or "." in cell):
+                    yield r, c, cell.strip()
+
+    if mark := decimal_mark(cell for _, _, cell in cells()):
         return mark
     # Points group thousands only where decimal commas are the custom, and there cells end at semicolons.
-    for row, column, cell in cells:
+    for row, column, cell in cells():
         if reads_two_ways(cell) and ("," in cell or separator == ";"):
             _ask(f"{places[row]}, column {header[column] or column + 1}", cell)
     return "."
 
 
-def check_thousands(
-    block: Block, rows: Sequence[Row], mark: str, name: str, header: Sequence[str], labels: Collection[int]
-) -> None:
+def check_thousands(block: Block, rows: Sequence[Row], shape: Shape, name: str) -> None:
     """Accept 1,234 as over a thousand only where its column bears that out: it may be a slip for 1.234."""
-    group = "," if mark == "." else "."
+    group, labels = "," if shape.mark == "." else ".", shape.labels
     suspects: dict[int, list[int]] = {}
     for index, row in enumerate(rows):
         if group in "".join(row):
@@ -51,7 +49,7 @@ def check_thousands(
         largest = 30 * float(sure.max()) if len(sure) else np.inf if grouped_throughout else 0
         for index in indices:
             if abs(block.numbers[index, column]) > largest:
-                place = f"{name}, row {block.rows[index]}, column {header[column] or column + 1}"
+                place = f"{name}, row {block.rows[index]}, column {shape.header[column] or column + 1}"
                 _ask(place, rows[index][column].strip())
 
 

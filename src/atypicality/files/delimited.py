@@ -3,43 +3,47 @@
 import csv
 import io
 import re
+from collections import deque
 from collections.abc import Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
-from itertools import chain
-from operator import length_hint
 
 from atypicality.errors import InputError
 from atypicality.files import limits
 from atypicality.files.content import Content
-from atypicality.files.grid import Block, Grid, Row, Shape
+from atypicality.files.grid import Block, Grid, Row, Shape, batches
 from atypicality.files.options import SEPARATORS, Options
-from atypicality.files.regular import regular_block
 from atypicality.files.separators import find_separator
+from atypicality.sample.origin import Origin
 
-CHUNK_CHARACTERS = 1 << 18
+LARGE_BYTES = 1 << 20
+"""A smaller file is read row by row in less time than Arrow takes to load."""
+CHUNK_CHARACTERS = 1 << 21
+CHARACTERS_A_COLUMN = 1 << 11
+"""Arrow takes a few steps for each column of each chunk, so a wide table needs longer chunks."""
+MOST_CHARACTERS = 1 << 24
+THREADS = 2
 EXAMINED_CHARACTERS = 200_000
 
 
 def read_delimited(content: Content, options: Options) -> Grid:
-    origin, name, stream = content.origin, content.origin.name, content.lines(options.encoding)
+    name, origin = content.name, Origin(content.name)
     if options.separator:
         separator = SEPARATORS.get(options.separator, options.separator)
     else:
-        separator = find_separator(_first_lines(stream, name), options.mark, name)
+        separator = find_separator(_first_lines(content.lines(options.encoding), name), options.mark, name)
     for word, mark in SEPARATORS.items():
         if mark == separator != ",":
             origin = origin.noting(f"Cells are separated by {word}s.")
-    rest = partial(_rest, stream, separator, name)
-    end = content.data[-EXAMINED_CHARACTERS:]
-    expected = end.count(b"\n") * len(content.data) // len(end) if len(content.data) > len(end) else 0
+    stream = content.lines(options.encoding)
+    rest = partial(_rest, stream, separator, name) if content.size > LARGE_BYTES else None
     return Grid(
-        _rows(stream, separator, name), origin, separator, rest=rest, expected_rows=expected * 11 // 10
+        _rows(stream, separator, name), origin, separator, rest=rest, expected_rows=content.line_count
     )
 
 
 def _first_lines(stream: io.TextIOWrapper, name: str) -> list[str]:
     start = stream.read(EXAMINED_CHARACTERS)
-    stream.seek(0)
     if len(re.findall(r"[\x00-\x08\x0e-\x19]", start)) > 4 + 0.05 * len(start):
         raise InputError(
             f"{name} is not a table in text: it holds binary data. Export it as CSV, a workbook or JCAMP-DX "
@@ -80,21 +84,43 @@ def _check_quotes(row: Row, separator: str, name: str) -> None:
             )
 
 
-def _rest(
-    stream: io.TextIOWrapper, separator: str, name: str, shape: Shape, row: int
-) -> Iterator[Block | list[Row]]:
-    """The remaining lines in chunks: at NumPy's speed where they are regular, as rows of text where not."""
-    while text := stream.read(CHUNK_CHARACTERS) + stream.readline():
-        if block := regular_block(text, separator, shape, row):
+def _rest(stream: io.TextIOWrapper, separator: str, name: str, shape: Shape) -> Iterator[Block | list[Row]]:
+    """The remaining lines: as blocks where they are regular, and as rows of text where not."""
+    chunks = _chunks(stream, separator, shape)
+    waiting: deque[str] = deque()
+
+    def lines() -> Iterator[str]:
+        # A quoted cell may run on into the next chunk, which is then read as rows too.
+        while waiting:
+            yield waiting.popleft()
+            if not waiting:
+                waiting.extend(io.StringIO(next(chunks, ("", None))[0]))
+
+    def rows() -> Iterator[Row]:
+        for row in _rows(lines(), separator, name):
+            yield row
+            if not waiting:
+                return
+
+    for text, block in chunks:
+        if block is None:
+            waiting.extend(io.StringIO(text))
+            yield from batches(rows())
+        else:
             yield block
-            row += len(block.rows)
-            continue
-        lines = iter(io.StringIO(text).readlines())
-        rows = []
-        # A quoted cell may run on past the chunk's last line.
-        for cells in _rows(chain(lines, stream), separator, name):
-            rows.append(cells)
-            if not length_hint(lines):
-                break
-        yield rows
-        row += len(rows)
+
+
+def _chunks(stream: io.TextIOWrapper, separator: str, shape: Shape) -> Iterator[tuple[str, Block | None]]:
+    """Whole lines, with their block if they are regular. The next chunks are parsed meanwhile."""
+    from atypicality.files.regular import RegularLines
+
+    regular = RegularLines(shape, separator)
+    size = min(max(CHUNK_CHARACTERS, CHARACTERS_A_COLUMN * shape.width), MOST_CHARACTERS)
+    ahead: deque[Future[tuple[str, Block | None]]] = deque()
+    with ThreadPoolExecutor(THREADS) as pool:
+        while text := stream.read(size) + stream.readline():
+            ahead.append(pool.submit(lambda text: (text, regular.block(text)), text))
+            if len(ahead) > THREADS:
+                yield ahead.popleft().result()
+        while ahead:
+            yield ahead.popleft().result()

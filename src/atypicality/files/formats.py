@@ -15,7 +15,7 @@ from atypicality.sample.sample import Sample
 @dataclass(frozen=True)
 class Format:
     recognises: Callable[[bytes], bool]
-    """Files are told by their content, whatever they are called."""
+    """Files are told by their first bytes, whatever they are called."""
     read: Callable[[Content, Options], Grid | list[Sample]]
     """Rows of cells, whose layout is then worked out, or ready objects."""
     suffixes: str
@@ -25,10 +25,10 @@ class Format:
 FORMATS = (
     Format(is_workbook, read_workbook, ".xlsx .xlsm .xls .ods"),
     Format(is_jcamp, read_jcamp, ".jdx .dx .jcm .jcamp"),
-    Format(lambda data: True, read_delimited, ".csv .tsv .tab .txt .dat .data .asc .prn .xy .dpt"),
+    Format(lambda start: True, read_delimited, ".csv .tsv .tab .txt .dat .data .asc .prn .xy .dpt"),
 )
 SUFFIXES = frozenset(suffix for kind in FORMATS for suffix in kind.suffixes.split())
 
 
 def read_content(content: Content, options: Options) -> Grid | list[Sample]:
-    return next(kind for kind in FORMATS if kind.recognises(content.data)).read(content, options)
+    return next(kind for kind in FORMATS if kind.recognises(content.start)).read(content, options)

@@ -1,6 +1,5 @@
 """Rows of cells, as every tabular format gives them, and blocks of them as numbers."""
 
-import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
@@ -9,12 +8,12 @@ import numpy as np
 
 from atypicality.arrays import FloatArray, IntArray
 from atypicality.sample.lazy import Coded
-from atypicality.sample.numerals import numbers_of
+from atypicality.sample.numerals import is_gap, is_number, numbers_of
 from atypicality.sample.origin import Origin
+from atypicality.sample.packed import Packed
 
 Row = list[str]
 BLOCK_CELLS = 30_000
-_PLAIN_COUNTS = re.compile(r"(?:(?:0|[1-9][0-9]{0,14})\|)*+")
 
 
 @dataclass(frozen=True)
@@ -23,18 +22,24 @@ class Block:
     texts: dict[int, Coded]
     rows: IntArray
     """Each row's number in the file."""
+    blank_after: int = 0
+    """The blank lines below the last row."""
 
 
 @dataclass(frozen=True)
 class Shape:
     """What the first rows show of all the others."""
 
-    width: int
+    header: Sequence[str]
     mark: str
     labels: frozenset[int]
     """The columns named as labels, whose text is kept unless it is plain counts."""
     texts: frozenset[int] = frozenset()
-    """The columns in which text has been seen."""
+    """The columns in which words have been seen."""
+
+    @property
+    def width(self) -> int:
+        return len(self.header)
 
 
 @dataclass(frozen=True)
@@ -44,10 +49,10 @@ class Grid:
     separator: str | None = None
     mark: str | None = None
     """The decimal mark, where the format itself settles it."""
-    rest: Callable[[Shape, int], Iterator[Block | list[Row]]] | None = None
-    """A faster way through the rows not yet taken, given the next one's number."""
+    rest: Callable[[Shape], Iterator[Block | list[Row]]] | None = None
+    """A faster way through the rows not yet taken. Its blocks number their rows from 0."""
     expected_rows: int = 0
-    """An estimate, since memory that is set aside once is faster than memory that grows."""
+    """About so many, since memory that is set aside once is faster than memory that grows."""
 
 
 def batch(rows: Iterator[Row], most_rows: int, fewest_rows: int = 1) -> list[Row]:
@@ -62,6 +67,10 @@ def batch(rows: Iterator[Row], most_rows: int, fewest_rows: int = 1) -> list[Row
     return taken
 
 
+def batches(rows: Iterator[Row]) -> Iterator[list[Row]]:
+    return iter(lambda: batch(rows, BLOCK_CELLS), [])
+
+
 def span(row: Sequence[str]) -> int:
     """The number of cells up to the last that holds something."""
     end = len(row)
@@ -70,13 +79,29 @@ def span(row: Sequence[str]) -> int:
     return end
 
 
+def are_counts(cells: Packed) -> bool:
+    """Whether labels are just as their numbers would be written, so that their text need not be kept."""
+    sizes = cells.sizes
+    return cells.data.isdigit() and bool(
+        np.all((sizes == 1) | ((sizes > 1) & (sizes < 16) & ~cells.start_with("0")))
+    )
+
+
+def has_words(cells: Coded) -> bool:
+    """Whether a column has more in it than numbers, and the gaps that stand for them."""
+    return not all(is_gap(text.strip()) or is_number(text) for text in cells.texts)
+
+
 def parse_rows(rows: Sequence[Row], row_numbers: Sequence[int], shape: Shape) -> Block:
     """Rows of exactly the shape's width."""
     cells = list(chain.from_iterable(rows))
     numbers = numbers_of(cells, shape.mark).reshape(len(rows), shape.width)
-    worded = set(np.flatnonzero(~np.isfinite(numbers).all(axis=0)).tolist())
-    worded |= {
-        c for c in shape.labels if not _PLAIN_COUNTS.fullmatch("|".join(cells[c :: shape.width]) + "|")
-    }
-    texts = {column: Coded.of(cells[column :: shape.width]) for column in worded}
+    unread = ~np.isfinite(numbers)
+    texts = {}
+    for column in shape.labels.union(np.flatnonzero(unread.any(axis=0)).tolist()):
+        own, lacking = Coded.of(cells[column :: shape.width]), np.flatnonzero(unread[:, column])
+        if column not in shape.labels and not has_words(gaps := own.pick(lacking)):
+            texts[column] = gaps.placed(lacking, len(rows))
+        elif not are_counts(packed := Packed.of(own.texts)):
+            texts[column] = Coded(packed, own.codes)
     return Block(numbers, texts, np.array(row_numbers, dtype=np.intp))

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +16,7 @@ from atypicality.sample.axes import is_monotonic
 from atypicality.sample.lazy import Prefixed
 from atypicality.sample.names import quoted
 from atypicality.sample.numerals import number
+from atypicality.sample.origin import Origin
 from atypicality.sample.sample import Sample
 from atypicality.sample.table import tidy
 
@@ -39,13 +40,13 @@ class _Block:
         return number(self.fields[label].replace(",", ".")) if self.fields.get(label) else default
 
 
-def is_jcamp(data: bytes) -> bool:
-    start = data[:4000].replace(b"\0", b"").upper()
+def is_jcamp(start: bytes) -> bool:
+    start = start.replace(b"\0", b"").upper()
     return b"##TITLE" in start and (b"##JCAMP" in start or b"##XYDATA" in start or b"##XUNITS" in start)
 
 
 def read_jcamp(content: Content, options: Options) -> list[Sample]:
-    name = content.origin.name
+    name = content.name
     blocks = [block for block in _blocks(content.lines(options.encoding), name) if block.lines]
     if not blocks:
         raise InputError(
@@ -60,9 +61,9 @@ def read_jcamp(content: Content, options: Options) -> list[Sample]:
         "points",
     )
     if len(blocks) == 1:
-        return [_spectrum(blocks[0], content, name, Path(name).stem)]
+        return [_spectrum(blocks[0], name, Path(name).stem)]
     return [
-        _spectrum(block, content, f"{name}, block {index}", tidy(block.fields["TITLE"]) or f"block {index}")
+        _spectrum(block, f"{name}, block {index}", tidy(block.fields["TITLE"]) or f"block {index}")
         for index, block in enumerate(blocks, 1)
     ]
 
@@ -88,8 +89,8 @@ def _blocks(lines: Iterable[str], name: str) -> Iterator[_Block]:
         raise InputError(f"{name} ends before its ##END=, so it is incomplete. Export or copy it again.")
 
 
-def _spectrum(block: _Block, content: Content, place: str, title: str) -> Sample:
-    origin = replace(content.origin, name=place).noting("JCAMP-DX: each spectrum is one object.")
+def _spectrum(block: _Block, place: str, title: str) -> Sample:
+    origin = Origin(place).noting("JCAMP-DX: each spectrum is one object.")
     count = block.number("NPOINTS")
     if not 2 <= count <= limits.COLUMNS:
         raise InputError(

@@ -60,7 +60,7 @@ def pair_columns(table: Table) -> tuple[int, int] | None:
 
 def _naming(table: Table, worded_or_named: bool) -> dict[int, list[str]]:
     """The first cells of each column that could hold names."""
-    head = table.take(np.arange(min(len(table), EXAMINED_ROWS)))
+    head = table.between(0, EXAMINED_ROWS)
     columns = {}
     for column, name in enumerate(table.header[:EXAMINED_COLUMNS]):
         numbers = head.numbers[:, column]

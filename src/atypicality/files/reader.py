@@ -11,7 +11,7 @@ from atypicality.errors import InputError
 from atypicality.files import limits
 from atypicality.files.assembly import table_from_grid
 from atypicality.files.columnwise import read_columnwise
-from atypicality.files.content import Content
+from atypicality.files.content import opened
 from atypicality.files.formats import read_content
 from atypicality.files.grid import Grid
 from atypicality.files.layout import find_layout
@@ -24,6 +24,7 @@ from atypicality.sample.choices import Choices
 from atypicality.sample.groups import split, wanted_values
 from atypicality.sample.matching import check_ignored
 from atypicality.sample.names import key, several
+from atypicality.sample.origin import InputFile
 from atypicality.sample.sample import Sample
 from atypicality.sample.score_matrix import ScoreMatrix
 from atypicality.sample.selection import narrowed
@@ -119,12 +120,16 @@ def _failures_reported(name: str) -> Iterator[None]:
 
 
 def _load(entry: Entry, options: Options, choices: Choices) -> Table | list[Sample]:
-    content = Content.of(entry.path)
+    name = str(entry.path)
     if entry.sheet is not None:
-        options = replace(options, sheet=entry.sheet)
-        content = replace(content, origin=replace(content.origin, name=f"{entry.path}#{entry.sheet}"))
-    loaded = read_content(content, options)
-    return table_from_grid(loaded, options, choices) if isinstance(loaded, Grid) else loaded
+        options, name = replace(options, sheet=entry.sheet), f"{name}#{entry.sheet}"
+    with opened(entry.path, name) as content:
+        parts = read_content(content, options)
+        loaded = table_from_grid(parts, options, choices) if isinstance(parts, Grid) else parts
+        files = (InputFile(str(entry.path), content.sha256()),)
+    if isinstance(loaded, Table):
+        return replace(loaded, origin=replace(loaded.origin, files=files))
+    return [replace(sample, origin=replace(sample.origin, files=files)) for sample in loaded]
 
 
 def _plain_table(path: Path) -> Table:

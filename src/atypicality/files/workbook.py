@@ -14,24 +14,25 @@ from atypicality.files.grid import Grid
 from atypicality.files.options import Options
 from atypicality.sample.names import find, position
 from atypicality.sample.numerals import is_number, written
+from atypicality.sample.origin import Origin
 from atypicality.text import listed
 
 ZIP, OLE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 SAVE_AS_CSV = "Delete stray cells far from the table, or save the sheet as CSV."
 
 
-def is_workbook(data: bytes) -> bool:
-    return data.startswith((ZIP, OLE))
+def is_workbook(start: bytes) -> bool:
+    return start.startswith((ZIP, OLE))
 
 
 def read_workbook(content: Content, options: Options) -> Grid:
     from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-    name = content.origin.name
+    name, data = content.name, content.whole()
     with _damage_reported(name):
-        if content.data.startswith(ZIP):
-            _check_size(content.data, name)
-        book = CalamineWorkbook.from_filelike(io.BytesIO(content.data))
+        if data.startswith(ZIP):
+            _check_size(data, name)
+        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
         if options.sheet is None:
             shown = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
@@ -47,7 +48,7 @@ def read_workbook(content: Content, options: Options) -> Grid:
     mark = options.mark or ("." if stored else None)
     margin = sheet.start[1] if sheet.start else 0
     rows = ([_text(cell, mark or ".") for cell in row[margin:]] for row in cells)
-    return Grid(rows, content.origin.noting(f"Sheet {title!r} is read."), mark=mark)
+    return Grid(rows, Origin(name).noting(f"Sheet {title!r} is read."), mark=mark)
 
 
 def _has_numbers(book: Any, title: str) -> bool:

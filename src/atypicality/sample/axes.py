@@ -8,6 +8,7 @@ from atypicality.arrays import BoolArray, FloatArray
 from atypicality.errors import InputError
 from atypicality.sample.names import key
 from atypicality.sample.numerals import number
+from atypicality.sample.table import throughout
 
 FEWEST_POINTS = 8
 SAME_POINT = 0.05
@@ -26,10 +27,12 @@ _UNITS = {spelling: unit for unit, spellings in _SPELLINGS.items() for spelling 
 
 
 def is_monotonic(positions: FloatArray) -> bool:
-    if not np.all(np.abs(positions) < 1e150):
-        return False
-    steps = np.diff(positions)
-    return bool(np.all(steps > 0) or np.all(steps < 0))
+    def one_way(some: FloatArray) -> bool:
+        return bool(
+            np.all(np.abs(some) < 1e150) and (np.all(some[1:] > some[:-1]) or np.all(some[1:] < some[:-1]))
+        )
+
+    return throughout(one_way, positions)
 
 
 def is_axis(positions: FloatArray) -> bool:

@@ -4,7 +4,7 @@ import numpy as np
 
 from atypicality.arrays import FloatArray
 from atypicality.sample import vocabulary
-from atypicality.sample.table import Table, is_whole
+from atypicality.sample.table import Table, is_whole, throughout
 
 
 def find_counters(table: Table, columns: list[int]) -> list[int]:
@@ -39,14 +39,16 @@ def _is_counter(name: str, numbers: FloatArray, leading: bool, fewest: int) -> b
 
 def counts_up(numbers: FloatArray) -> bool:
     """4 5 6 7."""
-    return is_whole(numbers) and bool(np.all(np.diff(numbers) == 1))
+    return is_whole(numbers[:1]) and throughout(lambda some: some[1:] == some[:-1] + 1, numbers)
 
 
 def counts_again(numbers: FloatArray) -> bool:
     """1 2 3 1 2 1 2 3."""
-    return numbers[0] == 1 and bool(np.all((numbers[1:] == numbers[:-1] + 1) | (numbers[1:] == 1)))
+    return numbers[0] == 1 and throughout(lambda some: (some[1:] == some[:-1] + 1) | (some[1:] == 1), numbers)
 
 
 def _counts_slowly(numbers: FloatArray) -> bool:
     """4 4 4 5 5 6 6 6."""
-    return is_whole(numbers) and bool(np.isin(np.diff(numbers), (0, 1)).all())
+    return is_whole(numbers[:1]) and throughout(
+        lambda some: (some[1:] == some[:-1]) | (some[1:] == some[:-1] + 1), numbers
+    )

@@ -42,6 +42,8 @@ def table_from_frame(frame: Any, name: str) -> Table:
     texts = {column: _cells(series) for column, series in others.items()}
     for column, cells in texts.items():
         numbers[:, column] = _numbers(cells)
+    for column in np.flatnonzero(~np.isfinite(block).all(axis=0)).tolist():
+        texts[numeric[column]] = Coded([""], np.zeros(len(frame), np.uint8))
     labels = frozenset(column for column, kind in enumerate(kinds) if kind == "label")
     return Table(header, numbers, texts, places, Origin(name), named, known_labels=labels)
 

@@ -1,14 +1,15 @@
 """Cells of measurements that are not numbers: mistyped, missing, or below the limit of detection."""
 
-from dataclasses import replace
+from collections.abc import Mapping
 
 import numpy as np
 
 from atypicality.arrays import IntArray
 from atypicality.errors import InputError
 from atypicality.sample.choices import BELOW_LIMIT, Choices
+from atypicality.sample.lazy import pick
 from atypicality.sample.names import quoted
-from atypicality.sample.numerals import is_below_limit, is_missing, is_number, stated_limit
+from atypicality.sample.numerals import is_below_limit, is_gap, is_number, stated_limit, written
 from atypicality.sample.table import Table
 from atypicality.text import counted, listed
 
@@ -16,16 +17,24 @@ _REPLACED_BY = {"half": "half the stated limit", "limit": "the stated limit", "z
 
 
 def settle_gaps(table: Table, columns: list[int], choices: Choices) -> tuple[Table, list[int]]:
-    """The table with only finite numbers in `columns`, and the columns that remain."""
-    if not (faulty := _incomplete(table, columns)):
+    """The table with only finite numbers in `columns`, and the columns that remain. `table` is used up."""
+    if all(map(table.is_complete, columns)):
         return table, columns
-    table = _substitute(table, faulty, choices.below_limit)
-    if not (lacking := _incomplete(table, faulty)):
+    gaps = {
+        column: np.flatnonzero(~np.isfinite(table.numbers[:, column]))
+        for column in columns
+        if column in table.texts
+    }
+    table = _substitute(table, gaps, choices.below_limit)
+    gaps = {column: rows[~np.isfinite(table.numbers[rows, column])] for column, rows in gaps.items()}
+    if not (lacking := [column for column, rows in gaps.items() if len(rows)]):
         return table, columns
-    gaps = ~np.isfinite(table.numbers[:, lacking])
-    rows = np.flatnonzero(gaps.any(axis=1))
+    incomplete = np.zeros(len(table), bool)
+    for rows in gaps.values():
+        incomplete[rows] = True
+    rows = np.flatnonzero(incomplete)
     if choices.missing == "refuse":
-        raise InputError(_refusal(table, lacking, rows, int(gaps.sum())))
+        raise InputError(_refusal(table, lacking, rows, sum(map(len, gaps.values()))))
     owner = table.origin.name
     if choices.missing == "drop-columns":
         if len(lacking) == len(columns):
@@ -38,32 +47,26 @@ def settle_gaps(table: Table, columns: list[int], choices: Choices) -> tuple[Tab
         raise InputError(f"{owner}: every row lacks a value. Try --missing drop-columns.")
     where = listed((table.places[row].removeprefix(f"{owner}, ") for row in rows.tolist()), 30)
     note = f"{counted(len(rows), 'row')} left out for lacking values (--missing drop-rows): {where}."
-    return table.take(np.delete(np.arange(len(table)), rows)).noting(note), columns
+    return table.keep(np.flatnonzero(~incomplete)).noting(note), columns
 
 
-def _incomplete(table: Table, columns: list[int]) -> list[int]:
-    complete = table.complete().tolist()
-    return [column for column in columns if not complete[column]]
-
-
-def _substitute(table: Table, columns: list[int], rule: str | None) -> Table:
+def _substitute(table: Table, gaps: Mapping[int, IntArray], rule: str | None) -> Table:
     """Refuse mistyped cells, and put numbers for those below the limit if the user has said how."""
-    numbers = table.numbers.copy() if rule else table.numbers
     replaced: dict[str, int] = {}
-    for column in columns:
+    for column, rows in gaps.items():
         values: dict[str, float] = {}
-        for row in np.flatnonzero(~np.isfinite(numbers[:, column])).tolist():
-            cell = table.cell(row, column)
+        for row, text in zip(rows.tolist(), pick(table.texts[column], rows), strict=True):
+            cell = text.strip() or written(table.numbers[row, column])
             if cell not in values:
-                if not (is_missing(cell) or is_below_limit(cell)):
+                if not is_gap(cell):
                     raise InputError(not_a_number(table.place(row, column), cell, table.title(column)))
                 values[cell] = _stand_in(cell, rule, table.mark)
             if values[cell] == values[cell]:
-                numbers[row, column] = values[cell]
+                table.numbers[row, column] = values[cell]
                 replaced[table.title(column)] = replaced.get(table.title(column), 0) + 1
     if rule is None or not replaced:
         return table
-    return replace(table, numbers=numbers).noting(
+    return table.noting(
         f"{counted(sum(replaced.values()), 'cell')} below the limit of detection, in {listed(replaced, 30)}, "
         f"taken as {_REPLACED_BY[rule]} (--below-limit {rule})."
     )

@@ -79,14 +79,25 @@ class Coded(Lazy):
 
     def __iter__(self) -> Iterator[str]:
         for start in range(0, len(self), 4096):
-            yield from map(self.texts.__getitem__, self.codes[start : start + 4096].tolist())
+            used, codes = np.unique(self.codes[start : start + 4096], return_inverse=True)
+            yield from map(list(pick(self.texts, used)).__getitem__, codes.tolist())
 
     def at(self, index: int) -> str:
         return self.texts[self.codes[index]]
 
     def pick(self, rows: IntArray) -> "Coded":
-        used, codes = np.unique(self.codes[rows], return_inverse=True)
-        return Coded(pick(self.texts, used), codes)
+        codes, used = self.codes[rows], np.zeros(len(self.texts), bool)
+        used[codes] = True
+        kept = np.flatnonzero(used)
+        renumbered = np.zeros(len(used), codes.dtype)
+        renumbered[kept] = np.arange(len(kept))
+        return Coded(pick(self.texts, kept), renumbered.take(codes))
+
+    def placed(self, rows: IntArray, count: int) -> "Coded":
+        """These cells at `rows` of a column of `count`, whose other cells are empty."""
+        codes = np.full(count, len(self.texts), np.min_scalar_type(len(self.texts)))
+        codes[rows] = self.codes
+        return Coded([*self.texts, ""] if len(rows) < count else self.texts, codes)
 
 
 class Deferred(Lazy):

@@ -98,6 +98,10 @@ def is_below_limit(cell: str) -> bool:
     return below is not None and cell != "Nd" and not (cell.startswith("<") and ">" in cell)
 
 
+def is_gap(cell: str) -> bool:
+    return is_missing(cell) or is_below_limit(cell)
+
+
 def stated_limit(cell: str, mark: str) -> float:
     """0.05 for '<0.05'; NaN for '<LOD'."""
     below = _BELOW.fullmatch(cell)
@@ -108,7 +112,7 @@ def stands_for_number(cell: str) -> bool:
     """Whether text is plainly in the place of a number ('4O.1', '<LOD', '12.5 ppm'), and so not a label."""
     if not cell or len(cell) > 60 or _DATE.fullmatch(cell):
         return False
-    return is_missing(cell) or is_below_limit(cell) or is_number(cell) or bool(_MISTYPED.fullmatch(cell))
+    return is_gap(cell) or is_number(cell) or bool(_MISTYPED.fullmatch(cell))
 
 
 def written(value: float) -> str:

@@ -35,8 +35,7 @@ def assign_roles(table: Table, choices: Choices) -> Roles:
     told = {table.find(name) for name in choices.labels}
     ignored = {column for columns in to_ignore.values() for column in columns} - told
     rest = [column for column in range(len(table.header)) if column not in ignored]
-    complete = table.complete().tolist()
-    labels = told | {column for column in rest if _is_label(table, column, complete[column])}
+    labels = told | {column for column in rest if _is_label(table, column)}
     measurements = [column for column in rest if column not in labels]
     counters = [] if table.all_measured else find_counters(table, measurements)
     labels.update(counters)
@@ -64,14 +63,14 @@ def select(wanted: str, header: Sequence[str]) -> list[int]:
     return [] if first is None or last is None else list(range(min(first, last), max(first, last) + 1))
 
 
-def _is_label(table: Table, column: int, complete: bool) -> bool:
+def _is_label(table: Table, column: int) -> bool:
     name, numbers = table.header[column], table.numbers[:, column]
     if column in table.known_labels or table.all_measured:
         return column in table.known_labels
     if vocabulary.role(name):
         # 'rep1' and 'Sample 2' over fractions are columns of readings.
         return not (name[-1].isdigit() and ":" not in name and has_fractions(numbers))
-    if complete:
+    if table.is_complete(column):
         return not name and (column == 0 or (is_whole(numbers) and bool(np.all(np.diff(numbers) > 0))))
     unread = np.isnan(numbers)
     if not unread.all() and (unread.mean() <= 0.5 or not is_whole(numbers[~unread])):

@@ -2,16 +2,19 @@
 
 import re
 import unicodedata
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
 from atypicality.arrays import BoolArray, FloatArray, IntArray
+from atypicality.sample.compaction import keep_rows
 from atypicality.sample.lazy import Coded, Prefixed, pick
 from atypicality.sample.names import find
 from atypicality.sample.numerals import written
 from atypicality.sample.origin import Origin
+from atypicality.sample.packed import Packed
 
 _INVISIBLE = re.compile(r"\x1b\[[\d;]*m|[\x00\u200b\ufeff]")
 _WHOLE = re.compile(r"\d+[.,]0+")
@@ -23,7 +26,10 @@ class Table:
     numbers: FloatArray
     """Every cell as a number, NaN where it is not one."""
     texts: Mapping[int, Sequence[str]]
-    """The cells of each column that holds text or is named as a label. A plain number may be left empty."""
+    """The cells of each column that holds anything but finite numbers, and maybe of others.
+
+    A plain number may be left empty.
+    """
     places: Sequence[str]
     """Where the user finds each row."""
     origin: Origin
@@ -42,14 +48,9 @@ class Table:
     def __len__(self) -> int:
         return len(self.numbers)
 
-    def complete(self) -> BoolArray:
-        """Which columns hold only finite numbers."""
-        # Only a column whose sum is not finite needs its cells looked at.
-        with np.errstate(all="ignore"):
-            complete = np.isfinite(np.ones(len(self)) @ self.numbers)
-        doubtful = np.flatnonzero(~complete & np.isfinite(self.numbers[0]))
-        complete[doubtful] = np.isfinite(self.numbers[:, doubtful]).all(axis=0)
-        return complete
+    def is_complete(self, column: int) -> bool:
+        """Whether a column holds only finite numbers."""
+        return column not in self.texts or throughout(np.isfinite, self.numbers[:, column])
 
     def numberless(self) -> BoolArray:
         """Which columns hold no number at all."""
@@ -76,17 +77,26 @@ class Table:
                 return Prefixed("", numbers.astype(np.int64))
             return list(map(written, numbers.tolist()))
         cells = Coded.of(self.texts[column])
-        tidied = cells if _are_tidy(cells.texts) else Coded(list(map(tidy, cells.texts)), cells.codes)
-        if "" in tidied.texts:
+        tidied = (
+            cells if _are_tidy(Packed.of(cells.texts)) else Coded(list(map(tidy, cells.texts)), cells.codes)
+        )
+        if "" in tidied.texts and not np.isnan(numbers).all():
             return [cell or written(value) for cell, value in zip(tidied, numbers.tolist(), strict=True)]
         return tidied
 
     def noting(self, *notes: str) -> "Table":
         return replace(self, origin=self.origin.noting(*notes))
 
-    def take(self, rows: IntArray) -> "Table":
+    def between(self, start: int, stop: int) -> "Table":
+        return self._with_rows(self.numbers[start:stop], np.arange(start, min(stop, len(self))))
+
+    def keep(self, rows: IntArray) -> "Table":
+        """Some rows, in their order. They move within the memory of this table, which must not be used again."""
+        return self._with_rows(keep_rows(self.numbers, rows), rows)
+
+    def _with_rows(self, numbers: FloatArray, rows: IntArray) -> "Table":
         texts = {column: pick(cells, rows) for column, cells in self.texts.items()}
-        return replace(self, numbers=self.numbers[rows], texts=texts, places=pick(self.places, rows))
+        return replace(self, numbers=numbers, texts=texts, places=pick(self.places, rows))
 
 
 def tidy(cell: str) -> str:
@@ -97,12 +107,20 @@ def tidy(cell: str) -> str:
     return text.rstrip("0")[:-1] if _WHOLE.fullmatch(text) else text
 
 
-def _are_tidy(cells: Sequence[str]) -> bool:
+def _are_tidy(cells: Packed) -> bool:
     """Whether `tidy` would certainly change none of the cells, found without a step for each."""
-    text = f"|{'|'.join(cells)}|"
-    spaced = any(part in text for part in ("  ", "| ", " |", ".0", ",0"))
-    return text.isprintable() and not spaced and unicodedata.is_normalized("NFC", text)
+    text = cells.joined
+    if " " in text and ("  " in text or cells.start_with(" ").any() or cells.end_with(" ").any()):
+        return False
+    whole = any(mark in text and f"{mark}0" in text for mark in ".,")
+    return text.isprintable() and not whole and unicodedata.is_normalized("NFC", text)
 
 
 def is_whole(numbers: FloatArray) -> bool:
-    return bool(np.all((np.abs(numbers) < 2**53) & (numbers == np.rint(numbers))))
+    return throughout(lambda some: (np.abs(some) < 2**53) & (some == np.rint(some)), numbers)
+
+
+def throughout(holds: Callable[[FloatArray], Any], numbers: FloatArray) -> bool:
+    """Whether a test is true all along a column. It is tried on the start first, where most columns fail it."""
+    start = 1000
+    return bool(np.all(holds(numbers[:start])) and (len(numbers) <= start or np.all(holds(numbers.copy()))))

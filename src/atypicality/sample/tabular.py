@@ -9,6 +9,7 @@ import numpy as np
 from atypicality.errors import InputError
 from atypicality.sample.axes import axis_of
 from atypicality.sample.choices import Choices
+from atypicality.sample.compaction import keep_columns
 from atypicality.sample.counters import counts_again, counts_up
 from atypicality.sample.gaps import settle_gaps
 from atypicality.sample.labels import check_labels, name_objects
@@ -26,6 +27,7 @@ SOURCE = "source (given)"
 
 
 def sample_from_table(table: Table, choices: Choices) -> Sample:
+    """The sample takes over the table's memory, so the table must not be used again."""
     if not len(table):
         raise InputError(f"{table.origin.name} has no rows of measurements.")
     if choices.source is not None and not isinstance(choices.source, str):
@@ -41,11 +43,9 @@ def sample_from_table(table: Table, choices: Choices) -> Sample:
     axis = (
         axis_of([table.title(column) for column in roles.measurements], table.mark) if table.named else None
     )
-    adjacent = columns[-1] - columns[0] + 1 == len(columns)
+    doubts = list(_doubts(table, roles, objects is not None))
     sample = Sample(
-        values=table.numbers[:, columns[0] : columns[-1] + 1]
-        if adjacent
-        else table.numbers.take(columns, axis=1),
+        values=keep_columns(table.numbers, columns),
         measurements=measurements,
         names=Deferred(len(table), partial(name_objects, labels, objects, identifying, _row_names(table))),
         origin=table.origin,
@@ -60,7 +60,7 @@ def sample_from_table(table: Table, choices: Choices) -> Sample:
         dropped=tuple(map(table.title, sorted(set(roles.measurements) - set(columns)))),
         unfound=roles.unfound,
     )
-    return sample.noting(*describe(sample), note, *_doubts(table, roles, objects is not None))
+    return sample.noting(*describe(sample), note, *doubts)
 
 
 def describe(sample: Sample) -> list[str]:
@@ -122,7 +122,7 @@ def _members(table: Table, choices: Choices) -> Table:
     cells = table.labels(column)
     check_labels(table.title(column), cells, table.places)
     wanted = members(cells, choices.members, f"{table.origin.name}, column {table.title(column)},")
-    return table.take(np.flatnonzero([cell in wanted for cell in cells]))
+    return table.keep(np.flatnonzero([cell in wanted for cell in cells]))
 
 
 def members(cells: Sequence[str], wanted: Sequence[str], owner: str) -> set[str]:
