@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from scipy.spatial.distance import pdist, squareform
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import atypicality as at
 from atypicality.methods.table import METHODS
@@ -248,3 +249,16 @@ def test_a_comparison_loads_no_heavy_library():
     )
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert (done.returncode, done.stderr) == (0, "")
+
+
+def test_a_large_case_is_tested_on_one_blas_thread_and_the_users_setting_returns(monkeypatch):
+    def threads():
+        return {library["num_threads"] for library in threadpool_info() if library["user_api"] == "blas"}
+
+    seen, eigh = set(), np.linalg.eigh
+    monkeypatch.setattr(np.linalg, "eigh", lambda matrix: seen.update(threads()) or eigh(matrix))
+    rows = np.random.default_rng(0).normal(size=(40, 50))
+    with threadpool_limits(2, user_api="blas"):
+        at.compare(rows[:35], rows[35:] + 2).to_dict()
+        at.screen(rows)
+        assert (seen, threads()) == ({1}, {2})

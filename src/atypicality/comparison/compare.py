@@ -185,7 +185,7 @@ def _compare(
     others = settings.others and tuple(
         m for m in settings.others if m is not method and material.suits(m) and n >= m.minimum_known
     )
-    outcome = method.test(material.objects_for(method), n)
+    outcome = material.tested(method, n)
     return Comparison(
         material,
         n,

@@ -13,8 +13,8 @@ MOST_OPERATIONS = 2e13
 
 
 def check_size(material: Material, n: int, method: Method) -> None:
-    size, m = len(material), len(material) - n
-    width = size if material.is_scored or material.rows is None else material.rows.shape[1]
+    size, width = len(material), material.width
+    m = size - n
     if method.models_scores:
         check_scored_count(size)
     if size > MOST_OBJECTS or min(size, width) > MOST_AXES or size * width > MOST_CELLS:

@@ -73,7 +73,8 @@ class Comparison:
     def each(self) -> Outcome:
         if self.n_questioned == 1:
             return Outcome(*(None if part is None else part[:, None] for part in self.outcome))  # type: ignore[arg-type]
-        return self.test.each(self.material.objects_for(self.test), self.n_known)
+        with self.material.steadily():
+            return self.test.each(self.material.objects_for(self.test), self.n_known)
 
     @property
     def object_pvalues(self) -> FloatArray | None:
@@ -81,7 +82,7 @@ class Comparison:
         return None if self.each.pvalue is None else self.each.pvalue[0]
 
     def by(self, method: Method) -> "Comparison":
-        outcome = method.test(self.material.objects_for(method), self.n_known)
+        outcome = self.material.tested(method, self.n_known)
         return replace(self, test=method, outcome=outcome, evidence=None, others=())
 
     @once
@@ -97,7 +98,8 @@ class Comparison:
     @once
     def cause(self) -> Cause:
         trusted = self.trusted
-        return Cause(causes(self.cases, trusted.test, trusted.outcome, lambda _: trusted.each).item())
+        with self.material.steadily():
+            return Cause(causes(self.cases, trusted.test, trusted.outcome, lambda _: trusted.each).item())
 
     @property
     def conclusion(self) -> str:
@@ -148,7 +150,8 @@ class Comparison:
 
     @once
     def explanation(self) -> Explanation:
-        return explain(self.material, self.n_known, self.known, self.order)
+        with self.material.steadily():
+            return explain(self.material, self.n_known, self.known, self.order)
 
     @property
     def likelihood_ratio(self) -> float | None:

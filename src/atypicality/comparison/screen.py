@@ -163,10 +163,13 @@ def screen(
             " ".join([f"Screening by {method} needs at least {needed}; got {len(distinct)}.", *copies])
         )
     distinct.check_suits(test)
-    pvalues = (
-        _peeled(distinct.objects, alpha) if test is rotation.ROTATION else _refitted(distinct.objects, test)
-    )
-    valid = pvalues if test.calibrated is None else _refitted(distinct.objects, test.calibrated)
+    with distinct.steadily():
+        pvalues = (
+            _peeled(distinct.objects, alpha)
+            if test is rotation.ROTATION
+            else _refitted(distinct.objects, test)
+        )
+        valid = pvalues if test.calibrated is None else _refitted(distinct.objects, test.calibrated)
     return Screening(distinct, test, alpha, pvalues, valid, (origin,), sample, remarks + copies)
 
 

@@ -1,6 +1,7 @@
 """Objects made ready for testing: transformed, averaged over replicates, and scored if asked."""
 
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Self
@@ -9,7 +10,7 @@ import numpy as np
 
 from atypicality.arrays import FloatArray, IntArray
 from atypicality.errors import InputError, check_choice
-from atypicality.methods.method import Method
+from atypicality.methods.method import Method, Outcome
 from atypicality.methods.objects import Measurements, Objects, Scores
 from atypicality.methods.resolution import check_magnitude
 from atypicality.once import once
@@ -19,6 +20,11 @@ from atypicality.sample.score_matrix import ScoreMatrix
 from atypicality.scores import pairwise
 from atypicality.scores.cross_correlation import look_shifted
 from atypicality.scores.transforms import LOGARITHMS, transform_steps, transformed, unlogged
+from atypicality.threads import one_blas_thread
+
+_TINY_OBJECTS, _TINY_CELLS = 13, 5000
+"""Too few for BLAS to start threads, and so quick that holding it would take much of the time."""
+_AS_IT_IS = nullcontext()
 
 
 @dataclass(frozen=True)
@@ -105,6 +111,16 @@ class Material:
     def is_scored(self) -> bool:
         return self.rows is None or self.recipe.score is not None
 
+    @property
+    def width(self) -> int:
+        """How many numbers the tests have of each object."""
+        return len(self) if self.rows is None or self.is_scored else self.rows.shape[1]
+
+    def steadily(self) -> AbstractContextManager[None]:
+        """The context for work on these objects. BLAS's threads stall on a busy machine, so they are held back."""
+        size = len(self)
+        return _AS_IT_IS if size <= _TINY_OBJECTS and size * self.width <= _TINY_CELLS else one_blas_thread
+
     @once
     def objects(self) -> Objects:
         if self.ready is not None:
@@ -127,6 +143,10 @@ class Material:
         rows = self.plain if method.is_rule else self.rows
         assert rows is not None
         return Measurements(rows[None], rows.shape[1], None)
+
+    def tested(self, method: Method, n: int) -> Outcome:
+        with self.steadily():
+            return method.test(self.objects_for(method), n)
 
     def check_suits(self, method: Method) -> None:
         if not self.suits(method):

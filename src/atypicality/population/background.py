@@ -62,7 +62,8 @@ class Background:
     def calibration(self, design: Design) -> Calibration:
         key = f"{self._fingerprint} {design.n} {design.m} {design.order}"
         if key not in self.calibrations:
-            self.calibrations[key] = calibrate(self.material.objects, self.groups, design)
+            with self.material.steadily():
+                self.calibrations[key] = calibrate(self.material.objects, self.groups, design)
         return self.calibrations[key]
 
     def comparable(self, objects: Objects) -> Objects:
