@@ -10,7 +10,7 @@ from atypicality.detectors.neighbours import nearest
 
 
 @given(
-    st.sampled_from([(1, 2), (33, 3), (700, 130), (1300, 1), (2500, 6)]),
+    st.sampled_from([(1, 2), (33, 3), (700, 130), (1300, 1), (2049, 3), (2500, 6)]),
     st.sampled_from([1, 5, 70]),
     st.sampled_from(["plain", "offset", "two far clusters", "lattice", "one wild row"]),
 )
@@ -27,6 +27,20 @@ def test_neighbours_are_those_of_the_full_distance_matrix(shape, count, trouble)
         distances, numbers = (part[:150] for part in nearest(queries, rows, count))
         np.testing.assert_allclose(distances, np.sort(full, axis=1)[:, :count], rtol=1e-9)
         np.testing.assert_allclose(np.take_along_axis(full, numbers, axis=1), distances, rtol=1e-9)
+
+
+@pytest.mark.parametrize("shape", [(300, 2), (3000, 2), (5000, 7)])
+@pytest.mark.parametrize("count", [1, 20, 150])
+def test_of_equally_near_rows_the_earliest_is_chosen(rng, shape, count):
+    rows = rng.poisson(6, shape).astype(float)
+    expected = cdist(rows[:200], rows, "sqeuclidean").argsort(axis=1, kind="stable")[:, :count]
+    assert np.array_equal(nearest(0.1 * rows[:200] + 3, 0.1 * rows + 3, count).numbers, expected)
+
+
+def test_units_do_not_choose_among_the_tied_neighbours_of_a_large_table(rng):
+    rows, new = rng.normal(size=(2, 3000, 2)).round(1)
+    changed = LocalOutlierFactor().fit(rows * [7, 0.3] + 1).score_samples(new * [7, 0.3] + 1)
+    np.testing.assert_allclose(changed, LocalOutlierFactor().fit(rows).score_samples(new))
 
 
 @pytest.mark.parametrize(("size", "width", "count"), [(21, 30, 20), (400, 5, 7), (3000, 2, 20)])

@@ -28,6 +28,15 @@ def test_files_of_format_one_still_give_their_recorded_results(name):
     np.testing.assert_allclose(detector.pvalues(*recorded["input"]), recorded["pvalues"], rtol=1e-6)
 
 
+@pytest.mark.parametrize("version", [1, 2])
+def test_equally_near_rows_are_chosen_as_when_the_file_was_written(tmp_path, version):
+    folder = SAVED.with_name(f"format-{version}")
+    recorded = json.loads((folder / "lof-ties.json").read_text())
+    load(folder / "lof-ties.npz").save(tmp_path / "again")
+    for path in (folder / "lof-ties.npz", tmp_path / "again"):
+        np.testing.assert_allclose(load(path).score_samples(recorded["input"]), recorded["scores"], rtol=1e-8)
+
+
 def test_every_detector_has_such_a_file():
     assert set(DETECTORS) <= set(RECORDED)
 
@@ -73,7 +82,7 @@ def test_what_cannot_be_saved_or_recalled_is_refused(rng, tmp_path):
 
 
 def test_a_newer_format_and_a_cut_file_are_refused(tmp_path):
-    Format("detector", 2).save(tmp_path / "newer", {}, {})
+    Format("detector", FORMAT.version + 1).save(tmp_path / "newer", {}, {})
     with pytest.raises(InputError, match=r"newer release.*Upgrade"):
         load(tmp_path / "newer")
     (tmp_path / "cut").write_bytes((SAVED / "ocsvm.npz").read_bytes()[:-40])

@@ -8,7 +8,8 @@ import numpy as np
 from atypicality.arrays import FloatArray, IntArray
 from atypicality.detectors.base import Detector
 from atypicality.detectors.model import MOST_COMPARED, POSITIVE, Learner, Model
-from atypicality.detectors.neighbours import nearest
+from atypicality.detectors.narrow import row_sums
+from atypicality.detectors.neighbours import nearest, nearest_as_in_format_1
 from atypicality.errors import check_count
 from atypicality.svm.compiled import compiled
 
@@ -25,6 +26,7 @@ class Neighbourhoods(Model):
     alone: Annotated[FloatArray, "any"]
     """The factors of the training rows, each left out in turn; empty if nobody asked."""
     count: Annotated[int, POSITIVE]
+    from_format_1: bool = False
 
     @property
     def coherent(self) -> bool:
@@ -38,14 +40,15 @@ class Neighbourhoods(Model):
         leave_out = leave_out and len(rows) > count + 1
         distances, numbers = _without_self(*nearest(rows, rows, count + 1 + leave_out))
         radii = _beyond_copies(rows, distances[:, count - 1 :], count)
-        reach = np.maximum(distances[:, :count], radii[numbers[:, :count], 0]).mean(axis=1)
+        reach = row_sums(np.maximum(distances[:, :count], radii[:, 0].take(numbers[:, :count]))) / count
         alone = _left_out_factors(distances, numbers, radii) if leave_out else np.empty(0)
         return cls(rows.copy(), radii[:, 0].copy(), reach, alone, count)
 
     def remoteness(self, rows: FloatArray) -> FloatArray:
-        distances, numbers = nearest(rows, self.rows, self.count)
-        reach = np.maximum(distances, self.radii[numbers]).sum(axis=1)
-        return reach * (1 / self.reach[numbers]).sum(axis=1) / self.count**2
+        search = nearest_as_in_format_1 if self.from_format_1 else nearest
+        distances, numbers = search(rows, self.rows, self.count)
+        reach = row_sums(np.maximum(distances, self.radii.take(numbers), out=distances))
+        return reach * row_sums((1 / self.reach).take(numbers)) / self.count**2
 
     def score(self, remoteness: FloatArray) -> FloatArray:
         return -remoteness

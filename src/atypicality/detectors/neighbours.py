@@ -1,43 +1,31 @@
 """Exact nearest neighbours: a tree in few dimensions, matrix products in many."""
 
-from typing import NamedTuple
-
 import numpy as np
 from scipy.spatial import KDTree
 
 from atypicality.arrays import FloatArray, IntArray
+from atypicality.detectors.shortlist import TIE, Neighbours, keep_nearest, lowest_bit, workspace
+from atypicality.detectors.tree import search_tree
 from atypicality.svm.compiled import compiled
 from atypicality.threads import over_rows, symmetric_matrix
 
 _WIDE = 64
 _HELD_ROWS = 6000
-_TIE = 1 - 1e-10
-"""Distances this close are equal and the earlier row wins, so that rounding does not choose neighbours."""
-
-
-class Neighbours(NamedTuple):
-    """A row for each query, nearest first."""
-
-    distances: FloatArray
-    numbers: IntArray
 
 
 def nearest(queries: FloatArray, rows: FloatArray, count: int) -> Neighbours:
     found = Neighbours(np.full((len(queries), count), np.inf), np.zeros((len(queries), count), np.intp))
-    by_tree = rows.shape[1] < 12 and len(rows) >= 600 * 2 ** rows.shape[1]
-    (_by_tree if by_tree else _by_products)(queries, rows, found)
+    by_tree = rows.shape[1] < 12 and len(rows) >= 700 + 80 * 2 ** rows.shape[1] and len(queries) >= 20
+    (search_tree if by_tree else _by_products)(queries, rows, found)
+    np.sqrt(found.distances, out=found.distances)
     return found
 
 
-def _by_tree(queries: FloatArray, rows: FloatArray, found: Neighbours) -> None:
-    tree, ranks = KDTree(rows, 32, balanced_tree=False), range(1, found.numbers.shape[1] + 1)
-    # In a tree's order, queries that follow each other walk the same branches.
-    order = (tree if queries is rows else KDTree(queries, 32, balanced_tree=False)).indices
-
-    def look_up(part: slice) -> None:
-        found.distances[order[part]], found.numbers[order[part]] = tree.query(queries[order[part]], ranks)
-
-    over_rows(look_up, len(queries), 2000 * len(ranks))
+def nearest_as_in_format_1(queries: FloatArray, rows: FloatArray, count: int) -> Neighbours:
+    """A large, narrow detector of that format leaves the choice among equally near rows to SciPy's tree."""
+    if rows.shape[1] >= 12 or len(rows) < 600 * 2 ** rows.shape[1]:
+        return nearest(queries, rows, count)
+    return Neighbours(*KDTree(rows, 32, balanced_tree=False).query(queries, range(1, count + 1)))
 
 
 def _by_products(queries: FloatArray, rows: FloatArray, found: Neighbours) -> None:
@@ -62,7 +50,6 @@ def _by_products(queries: FloatArray, rows: FloatArray, found: Neighbours) -> No
             )
 
     over_rows(scan, len(queries), size * (width + 16) / 2 + 2000 * found.numbers.shape[1], band)
-    np.sqrt(found.distances, out=found.distances)
 
 
 @compiled
@@ -97,21 +84,28 @@ def _admit(
     count, width = squares.shape[1], tile.shape[1]
     lanes = np.empty(32 * (count // (12 if rows.shape[1] < _WIDE else 6) + 1), np.float32)
     marks, hits = np.zeros(width + -width % 32, np.uint8), np.empty(width, np.int64)
+    near, near_numbers, keys = workspace(3 * count)
     for i in range(len(queries)):
-        products, best, found, query = tile[i], squares[i], numbers[i], queries[i]
-        reach = best[-1] / 2 / unit / unit if left else _ceiling(products, high, lanes, count) + own_high[i]
+        products, last = tile[i], squares[i, count - 1]
+        reach = last / 2 / unit / unit if left else _ceiling(products, high, lanes, count) + own_high[i]
         bar = np.float32(reach - own_low[i])
         for j in range(width):
             marks[j] = low[j] - products[j] <= bar
-        for hit in hits[: _marked(marks, hits)]:
-            row, square, slot = rows[left + hit], 0.0, count - 1
-            for axis in range(len(query)):
-                square += (query[axis] - row[axis]) ** 2
-            if square < best[slot] * _TIE:
-                while slot and square < best[slot - 1] * _TIE:
-                    best[slot], found[slot] = best[slot - 1], found[slot - 1]
-                    slot -= 1
-                best[slot], found[slot] = square, left + hit
+        listed = 0
+        for hit in range(_marked(marks, hits)):
+            row, square = left + hits[hit], 0.0
+            for axis in range(rows.shape[1]):
+                square += (queries[i, axis] - rows[row, axis]) ** 2
+            near[listed], near_numbers[listed] = square, row
+            listed += square < last * TIE
+            if listed == 2 * count:
+                listed = keep_nearest(near, near_numbers, keys, listed, count)
+                last = near[count - 1]
+        if listed:
+            for slot in range(count if left else 0):
+                near[listed + slot], near_numbers[listed + slot] = squares[i, slot], numbers[i, slot]
+            for slot in range(keep_nearest(near, near_numbers, keys, listed + count * (left > 0), count)):
+                squares[i, slot], numbers[i, slot] = near[slot], near_numbers[slot]
 
 
 @compiled
@@ -142,6 +136,6 @@ def _marked(marks: IntArray, hits: IntArray) -> int:
             # The product gathers a word's eight bytes into the eight bits of its top byte.
             bits |= (words[first + np.uint64(word)] * 0x0102040810204080 >> 56 & 255) << 8 * word
         while bits:
-            hits[found] = 8 * start + (np.float64(bits & -bits).view(np.int64) >> 52) - 1023
+            hits[found] = 8 * start + lowest_bit(bits)
             found, bits = found + 1, bits & (bits - 1)
     return found

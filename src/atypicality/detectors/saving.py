@@ -20,7 +20,7 @@ from atypicality.errors import InputError
 from atypicality.sample.origin import InputFile, Origin
 from atypicality.storage import Format, PathLike
 
-FORMAT = Format("detector", 1)
+FORMAT = Format("detector", 2)
 _LARGEST = 1e250
 
 
@@ -65,13 +65,20 @@ def load(path: PathLike) -> Any:
     """Open a detector written by its `save`. Nothing in the file is run, and every shape in it is checked."""
     with FORMAT.open(path) as (header, arrays):
         try:
-            detector = _rebuilt(header, arrays)
+            detector = _rebuilt(_migrated(header), arrays)
         except InputError as error:
             raise ValueError(str(error)) from error
         with Path(path).open("rb") as stream:
             digest = hashlib.file_digest(stream, "sha256").hexdigest()
     detector._origin = Origin(str(path), (InputFile(str(path), digest),), ("A saved detector.",))
     return detector
+
+
+def _migrated(header: dict[str, Any]) -> dict[str, Any]:
+    """Format 2 adds one field, which says how LocalOutlierFactor chooses among equally near rows."""
+    if header["kind"] == "Neighbourhoods":
+        header["model"].setdefault("from_format_1", True)
+    return header
 
 
 def _rebuilt(header: dict[str, Any], arrays: dict[str, Any]) -> Detector:
