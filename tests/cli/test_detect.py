@@ -182,6 +182,29 @@ def test_a_million_rows_are_scored_in_little_more_memory_than_their_results():
     assert 0.02 < result.flagged.mean() < 0.08
 
 
+def test_the_command_holds_the_new_table_once_and_its_file_never(command, tables, tmp_path):
+    """Even with a label among the columns, another order, a gap and a total."""
+    rng, names = np.random.default_rng(0), [f"x{column}" for column in range(40)]
+    pd.DataFrame(rng.normal(size=(200, 40)), columns=names).to_csv("training.csv", index=False)
+    lines = [[f"{value:.3f}" for value in row] for row in rng.normal(size=(1000, 40))]
+    lines = [",".join([*cells[:9], "{}", *cells[9:]]) + "\n" for cells in lines]
+
+    def peak(count):
+        with (tmp_path / "new.csv").open("w") as file:
+            print(*names[:-10:-1], "name", *names[-10::-1], sep=",", file=file)
+            file.writelines(lines[row % 1000].format(f"N{row}") for row in range(count))
+            file.write("," + lines[0].partition(",")[2].format("lacking") + lines[1].format("Total"))
+        tracemalloc.start()
+        done = command("detect", "training.csv", "new.csv", "--missing", "drop-rows", "-o", "flags.csv")
+        most = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        assert f"of {count:,} objects flagged" in done.out
+        return most
+
+    detect(*tables)
+    assert peak(250_000) - peak(50_000) < 1.4 * 200_000 * 40 * 8
+
+
 def test_pieces_of_one_item_do_not_vouch_for_each_other():
     rng = np.random.default_rng(0)
     training = pd.DataFrame(np.repeat(rng.normal(size=(200, 6)), 3, axis=0) + rng.normal(size=(600, 6)) / 20)

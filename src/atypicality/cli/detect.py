@@ -50,8 +50,10 @@ def detect(
         Write the fitted detector to this file.
     """
     from atypicality import detectors
+    from atypicality.detectors.columns import known_columns
     from atypicality.detectors.detection import MOST_IN_JSON
     from atypicality.files.export import write_table
+    from atypicality.sample.matching import in_order_of
     from atypicality.sample.sample import Sample
     from atypicality.storage import check_output, is_stored
 
@@ -63,6 +65,9 @@ def detect(
     known = detectors.load(training) if is_stored(training) else reading.sample(training)
     tested, examples = (None if path is None else reading.sample(path) for path in (new, abnormal))
     reading.finish()
+    columns = known if isinstance(known, Sample) else known_columns(known)
+    if tested is not None and columns.named:
+        tested = in_order_of(columns.measurements, tested)
     samples = [each for each in (known, tested, examples) if isinstance(each, Sample)]
     inputs = [training, *(file.path for sample in samples for file in sample.origin.files)]
     for path in filter(None, (output, save)):
@@ -77,8 +82,8 @@ def detect(
     reporting.write(result)
     piped = not (json or output or sys.stdout.isatty())
     if output or piped:
-        columns = result.columns()
-        write_table(output, list(columns), list(columns.values()), inputs)
+        table = result.columns()
+        write_table(output, list(table), list(table.values()), inputs)
     if piped:
         print(page(*result.sections(most=0)), file=sys.stderr)
     else:

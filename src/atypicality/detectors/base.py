@@ -21,7 +21,7 @@ from atypicality.errors import InputError, check_probability
 from atypicality.sample.origin import Origin
 from atypicality.sample.sample import Sample
 from atypicality.storage import PathLike
-from atypicality.svm.checks import check_fitted, checked_rows, finite_rows
+from atypicality.svm.checks import check_fitted, checked_rows, finite_rows, in_range
 from atypicality.text import counted
 from atypicality.threads import one_blas_thread
 
@@ -128,13 +128,16 @@ class Detector(OutlierMixin, BaseEstimator):
             self._columns = Columns.of(X) if isinstance(X, Sample) else None
         if not isinstance(X, Sample):
             return checked_rows(self, X, fitting=fitting)
-        sample = X.averaged() if fitting else known_columns(self).matched(X)
+        if not fitting:
+            # New rows may be many, and lie between their labels: they are copied only a block at a time.
+            sample = known_columns(self).matched(X)
+            return in_range(sample.values, sample.measurements)
+        sample = X.averaged()
         rows = finite_rows(sample.values, sample.measurements)
-        if fitting:
-            self.n_features_in_ = rows.shape[1]
-            self.__dict__.pop("feature_names_in_", None)
-            if sample.named:
-                self.feature_names_in_ = np.array(sample.measurements, dtype=object)
+        self.n_features_in_ = rows.shape[1]
+        self.__dict__.pop("feature_names_in_", None)
+        if sample.named:
+            self.feature_names_in_ = np.array(sample.measurements, dtype=object)
         return rows
 
     def _fit(self, rows: FloatArray, abnormal: FloatArray | None, groups: Any) -> Self:
@@ -221,6 +224,7 @@ class Detector(OutlierMixin, BaseEstimator):
         return bool(self.standardize) and not self._pairwise
 
     def _scaled(self, rows: FloatArray) -> FloatArray:
+        rows = np.ascontiguousarray(rows, dtype=np.float64)
         if self._kept is not None and self._pairwise:
             return rows[:, np.append(self._kept, -1)]
         return rows if self._scaling is None else self._scaling(rows)

@@ -156,7 +156,8 @@ class Detection:
         """Every object if there are at most `most`; otherwise up to that many of the flagged ones."""
         title, rows = "Objects", np.arange(len(self.tested))
         if len(rows) > most:
-            rows = np.lexsort((self.scores, self.pvalues))[: min(self.flagged.sum(), most)]
+            rows = np.flatnonzero(self.flagged)
+            rows = rows[np.lexsort((self.scores[rows], self.pvalues[rows]))[:most]]
             title = f"The {counted(len(rows), 'least typical object')}"
         cells = [["object", "score", "p-value", ""]] if len(rows) else []
         for row in rows.tolist():

@@ -21,6 +21,8 @@ USUAL_GAPS = ("", "NA", "N/A", "n/a", "n.a.", "#N/A", "null", "NULL", "None", "N
 """Arrow passes over these, and cells such as <0.05. Any other text among numbers makes the lines irregular."""
 MOST_SPARE = 100
 _TEXT = pa.dictionary(pa.int32(), pa.string())
+_POOL = pa.system_memory_pool()
+"""Arrow's own pool would keep its memory after reading."""
 _NEWLINE, _SPACE = b"\n "
 _Lines = Callable[[IntArray], Iterator[bytes]]
 """The lines of some rows."""
@@ -68,7 +70,9 @@ class RegularLines:
         if len(cells) != len(filled) or any(texts.data for texts, _ in worded[len(self.worded) :]):
             raise _Irregular
         numbers = np.empty((len(cells), width), order="F")
-        floats = cells.select(range(len(self.measured))).to_tensor(null_to_nan=True, row_major=False)
+        floats = cells.select(range(len(self.measured))).to_tensor(
+            null_to_nan=True, row_major=False, memory_pool=_POOL
+        )
         numbers[:, self.measured], numbers[:, self.worded] = np.asarray(floats), 0
         kept = self._gaps(lines, width + spare, numbers)
         for column, (texts, codes) in zip(self.worded, worded, strict=False):
@@ -115,6 +119,7 @@ class RegularLines:
                 decimal_point=self.shape.mark,
                 check_utf8=False,
             ),
+            _POOL,
         )
         if len(batches := table.to_batches()) != 1:
             raise _Irregular

@@ -24,12 +24,16 @@ def combinations(columns: Sequence[Sequence[str]], count: int) -> IntArray:
     for cells in map(Coded.of, columns):
         if size * len(cells.texts) >= 2**62:
             combined, size = np.unique(combined, return_inverse=True)[1], count
-        combined, size = (
-            combined * len(cells.texts) + codes(cells.texts)[cells.codes],
-            size * len(cells.texts),
-        )
+        combined = combined * len(cells.texts) + _numbered(cells.texts)[cells.codes]
+        size *= len(cells.texts)
     _, first, numbers = np.unique(combined, return_index=True, return_inverse=True)
     return np.argsort(np.argsort(first))[numbers]
+
+
+def _numbered(texts: Sequence[str]) -> IntArray:
+    """As `codes`. Differing hashes show that a million names all differ, without holding them all at once."""
+    hashes = np.sort(np.fromiter(map(hash, texts), np.int64, len(texts)))
+    return codes(texts) if np.any(hashes[1:] == hashes[:-1]) else np.arange(len(texts))
 
 
 def first_clash(columns: Sequence[Sequence[str]], count: int) -> tuple[int, int] | None:

@@ -70,7 +70,7 @@ class Coded(Lazy):
             and cells.items.dtype.kind == "i"
         ):
             items, codes = np.unique(cells.items, return_inverse=True)
-            return cls(list(Prefixed(cells.prefix, items.tolist())), codes)
+            return cls(Prefixed(cells.prefix, items), codes)
         positions = {cell: position for position, cell in enumerate(dict.fromkeys(cells))}
         return cls(list(positions), np.fromiter(map(positions.__getitem__, cells), np.intp, len(cells)))
 

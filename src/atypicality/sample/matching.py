@@ -7,8 +7,10 @@ import numpy as np
 
 from atypicality.errors import InputError
 from atypicality.sample import axes
+from atypicality.sample.compaction import keep_columns
 from atypicality.sample.counters import counts_up
 from atypicality.sample.gaps import not_a_number, option
+from atypicality.sample.lazy import pick
 from atypicality.sample.names import key, keys, position
 from atypicality.sample.numerals import either_number, written
 from atypicality.sample.sample import Sample
@@ -35,6 +37,20 @@ def match(*samples: Sample) -> tuple[Sample, ...]:
     named = [sample for sample in samples if sample.named]
     by_name = iter(_by_name(named) if named else ())
     return _with_curves(_by_position([next(by_name) if sample.named else sample for sample in samples]))
+
+
+def in_order_of(measurements: Sequence[str], sample: Sample) -> Sample:
+    """Spares `match` a copy of a large sample, by moving its columns within its memory. `sample` is used up."""
+    wanted = {short: place for place, short in enumerate(_column_keys(measurements))}
+    own = _column_keys(sample.measurements)
+    if not sample.named or sample.axis is not None or not wanted.keys() >= set(own):
+        return sample
+    order = np.argsort([wanted[short] for short in own])
+    return replace(
+        sample,
+        values=keep_columns(sample.values, order.tolist()),
+        measurements=pick(sample.measurements, order),
+    )
 
 
 def check_ignored(*unfound: Sequence[str]) -> None:
@@ -78,10 +94,10 @@ def _by_position(samples: Sequence[Sample]) -> Sequence[Sample]:
     return [s if s.named else replace(s, measurements=model.measurements).noting(note) for s in samples]
 
 
-def _column_keys(sample: Sample) -> list[str]:
+def _column_keys(names: Sequence[str]) -> list[str]:
     """Names without their units, unless that would make two of them alike."""
-    bare = keys([split_unit(name)[0] for name in sample.measurements])
-    return bare if len(set(bare)) == len(bare) else keys(sample.measurements)
+    bare = keys([split_unit(name)[0] for name in names])
+    return bare if len(set(bare)) == len(bare) else keys(names)
 
 
 def _by_name(samples: Sequence[Sample]) -> list[Sample]:
@@ -97,7 +113,10 @@ def _by_name(samples: Sequence[Sample]) -> list[Sample]:
 
 
 def _order(first: Sample, other: Sample) -> list[int]:
-    wanted, present = _column_keys(first), {name: column for column, name in enumerate(_column_keys(other))}
+    wanted, present = (
+        _column_keys(first.measurements),
+        {name: column for column, name in enumerate(_column_keys(other.measurements))},
+    )
     lacking = [name for name, short in zip(first.measurements, wanted, strict=True) if short not in present]
     extra = [
         other.measurements[present[short]]
@@ -203,9 +222,11 @@ def _on_one_axis(samples: Sequence[Sample]) -> Sequence[Sample]:
     aligned = []
     for sample, axis, (values, _) in zip(samples, own, resampled, strict=True):
         own_step = axes.step(axis)
-        curves = [axes.respaced(curve, own_step, step) for curve in sample.curves or sample.values]
-        sample = replace(
-            sample, values=values, measurements=names, axis=grid, curves=curves if keep_whole else None
+        curves = (
+            [axes.respaced(curve, own_step, step) for curve in sample.curves or sample.values]
+            if keep_whole
+            else None
         )
+        sample = replace(sample, values=values, measurements=names, axis=grid, curves=curves)
         aligned.append(sample.noting(note))
     return aligned

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from atypicality.arrays import BoolArray, FloatArray, IntArray
+from atypicality.sample.compaction import row_blocks
 from atypicality.sample.lazy import pick
 from atypicality.sample.names import codes, first_rows
 from atypicality.sample.origin import Origin
@@ -107,8 +108,13 @@ class Sample:
         starts = np.cumsum(counts) - counts
         first = self.take(first_rows(self.objects))
         # Averaging the departures from the first replicate keeps equal readings exactly equal.
-        departures = self.values[order] - np.repeat(first.values, counts, axis=0)
-        values = first.values + np.add.reduceat(departures, starts) / counts[:, None]
+        values = first.values.astype(float, copy=False)
+        for block in row_blocks(values):
+            sizes, own = counts[block], starts[block]
+            departures = self.values[order[own[0] : own[-1] + sizes[-1]]] - np.repeat(
+                values[block], sizes, axis=0
+            )
+            values[block] += np.add.reduceat(departures, own - own[0]) / sizes[:, None]
         curves = self.curves
         if curves is not None:
             curves = [_mean_curve([curves[row] for row in rows]) for rows in np.split(order, starts[1:])]

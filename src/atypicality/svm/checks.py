@@ -43,7 +43,10 @@ def checked_rows(estimator: Any, rows: Any, *, fitting: bool) -> FloatArray:
 
 
 def finite_rows(values: Any, names: Any = None) -> FloatArray:
-    rows = np.ascontiguousarray(values, dtype=np.float64)
+    return in_range(np.ascontiguousarray(values, dtype=np.float64), names)
+
+
+def in_range(rows: FloatArray, names: Any = None) -> FloatArray:
     if not (rows.max() <= LARGEST_VALUE and rows.min() >= -LARGEST_VALUE):
         row, column = np.argwhere(~(np.abs(rows) <= LARGEST_VALUE))[0]
         value = "NaN" if np.isnan(rows[row, column]) else rows[row, column]
