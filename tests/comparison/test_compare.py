@@ -91,6 +91,19 @@ def test_ties_in_coarse_data_are_real():
     assert at.compare([[1, 2], [1, 2], [2, 2], [1, 3], [2, 2]], [[1, 2]]).n_known == 5
 
 
+@pytest.mark.parametrize("unit", [1, 0.0371])
+def test_coarse_rows_entered_twice_count_once_if_they_are_too_long_to_tie(unit):
+    known, questioned = (noise(size, 12, seed=size).round() * unit for size in (5, 3))
+    result = at.compare(np.repeat(known, 2, axis=0), questioned)
+    assert (result.n_known, result.pvalue) == (5, at.compare(known, questioned).pvalue)
+
+
+def test_ties_in_an_uneven_unit_are_real_but_a_fine_row_in_both_groups_is_refused():
+    assert at.compare(0.0371 * np.array([3, 7, 7, 1, 10, 4]), 0.0371 * np.array([4, 7])).n_known == 6
+    with pytest.raises(at.InputError, match="exact copy of known object 2"):
+        at.compare(noise(5, 6).round(2), noise(5, 6).round(2)[[1]])
+
+
 def test_drift_is_inconclusive_and_says_what_would_settle_it():
     rows = noise(13, 10).cumsum(axis=0) + 0.2 * noise(13, 10, seed=1)
     result = at.compare(rows[:10], rows[10:])

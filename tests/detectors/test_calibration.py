@@ -94,6 +94,25 @@ def test_copies_count_once_but_real_ties_do_not(rng):
     assert len(counted_rows(np.vstack([continuous, np.zeros((25, 3))]))[0]) == 75
 
 
+COARSE = {
+    "three rounded columns": lambda rng, size: rng.normal(size=(size, 3)).round(1) * 0.37,
+    "logarithms of counts": lambda rng, size: np.log1p(rng.poisson(6, (size, 2))),
+    "crowded clusters": lambda rng, size: (
+        rng.normal(0, 2, (size, 3)) + 40 * rng.integers(5, size=(size, 1))
+    ).round(),
+}
+
+
+@pytest.mark.parametrize("draw", COARSE)
+@pytest.mark.parametrize("size", [30, 3000])
+def test_coarse_rows_all_count_and_doubling_them_adds_none(rng, draw, size):
+    rows = COARSE[draw](rng, size)
+    for table in (rows, np.repeat(rows, 2, axis=0)):
+        kept, places = counted_rows(table)
+        assert len(kept) == size
+        assert (table[kept][places] == table).all()
+
+
 def test_qvalues_are_benjamini_and_hochbergs(rng):
     pvalues = rng.random(200).round(2) ** 3
     np.testing.assert_allclose(qvalues(pvalues), stats.false_discovery_control(pvalues))

@@ -1,18 +1,19 @@
 """Rows entered twice, which would otherwise look like perfect repeatability."""
 
+from collections.abc import Sequence
+
 import numpy as np
-from scipy import special
 
 from atypicality.arrays import FloatArray, IntArray
 from atypicality.errors import InputError
 from atypicality.methods.material import Material
 from atypicality.methods.objects import Scores
 from atypicality.methods.resolution import recorded_step
+from atypicality.methods.ties import Ties, even_step
 from atypicality.text import listed
 
-COARSE = 0.2
-"""Ties are real when the recorded step is more than this share of the spread."""
-_UNLIKELY = 1e-3
+_COARSE = 0.2 / 3.5
+"""The chance of a tie in a column whose recorded step is a fifth of its spread."""
 _UNLIKELY_ENOUGH_TO_REFUSE = 1e-5
 _FEWEST_SCORED = 5
 
@@ -25,26 +26,38 @@ def without_copies(material: Material, n: int) -> tuple[Material, int, tuple[str
     seen: dict[bytes, int] = {}
     # Adding zero makes −0.0 and 0.0 one value. A row of zeros is a blank, not a copy.
     first = np.array([seen.setdefault((r + 0.0).tobytes(), i) if r.any() else i for i, r in enumerate(rows)])
-    copies = np.flatnonzero(first != np.arange(len(rows)))
-    if not len(copies) or not np.ptp(rows, axis=0).any():
+    if len(seen) == rows.any(axis=1).sum() or not np.ptp(rows, axis=0).any():
         return material, n, ()
-    kept = np.flatnonzero(first == np.arange(len(rows)))
-    chance = _chance_of_ties(rows, kept, n, len(copies), material.plain is None)
-    names = material.names
-    if len(shared := copies[(first[copies] < n) & (copies >= n)]):
-        if chance > _UNLIKELY_ENOUGH_TO_REFUSE:
-            return material, n, ()
+    ties = _ties(rows, np.unique(first), n, material.plain is None)
+    _refuse_shared(material.names, first, n, ties)
+    pairs = [pair for group in np.split(np.arange(len(rows)), [n]) for pair in _copies(group, first, ties)]
+    if not pairs:
+        return material, n, ()
+    names, role = material.names, "known " if n < len(rows) else ""
+    words = (f"{role if i < n else 'questioned '}{names[i]} repeats {names[j]}" for i, j in sorted(pairs))
+    kept = np.delete(np.arange(len(rows)), [i for i, _ in pairs])
+    return material.take(kept), int((kept < n).sum()), (f"Exact copies count once: {listed(words)}.",)
+
+
+def _refuse_shared(names: Sequence[str], first: IntArray, n: int, ties: Ties) -> None:
+    """Never in coarse data: if its columns move together, whole rows tie far more often than seems likely."""
+    shared = n + np.flatnonzero(first[n:] < n)
+    count, pairs = len(set(first[shared])), len(set(first[:n])) * len(set(first[n:]))
+    coarse = np.quantile(ties.columns, 0.25, method="lower") > _COARSE
+    if not coarse and ties.chance(count, pairs) <= _UNLIKELY_ENOUGH_TO_REFUSE:
         raise InputError(
             f"Questioned object {names[shared[0]]} is an exact copy of known object {names[first[shared[0]]]}. "
             "An object cannot be both known and questioned: remove it from one group."
         )
-    if chance > _UNLIKELY:
-        return material, n, ()
-    role = "known " if n < len(rows) else ""
-    pairs = (
-        f"{role if i < n else 'questioned '}{names[i]} repeats {names[first[i]]}" for i in copies.tolist()
-    )
-    return material.take(kept), int((kept < n).sum()), (f"Exact copies count once: {listed(pairs)}.",)
+
+
+def _copies(group: IntArray, first: IntArray, ties: Ties) -> list[tuple[int, int]]:
+    """Each of the group's rows that is a copy, with its original."""
+    equal: dict[int, list[int]] = {}
+    for row in group.tolist():
+        equal.setdefault(first[row], []).append(row)
+    real = ties.real_entries(np.array([len(rows) for rows in equal.values()], int))
+    return [(row, rows[0]) for rows, count in zip(equal.values(), real, strict=True) for row in rows[count:]]
 
 
 def _comparable_rows(material: Material) -> FloatArray | None:
@@ -62,22 +75,14 @@ def _comparable_rows(material: Material) -> FloatArray | None:
     return np.where(diagonal, scores.values[0, np.arange(len(scores)), nearest], scores.values[0])
 
 
-def _chance_of_ties(rows: FloatArray, kept: IntArray, n: int, copies: int, scored: bool) -> float:
-    """Roughly, the chance of so many equal rows among objects measured one by one."""
-    values = rows[:, np.ptp(rows, axis=0) > 0]
-    groups = [values[part] for part in (kept[kept < n], kept[kept >= n]) if len(part) > 1]
+def _ties(rows: FloatArray, kept: IntArray, n: int, scored: bool) -> Ties:
+    """By the spread within the groups, which a difference between them does not widen."""
+    groups = [rows[part] for part in (kept[kept < n], kept[kept >= n]) if len(part) > 1]
     if groups:
         spread = np.vstack([group - group.mean(axis=0) for group in groups]).std(axis=0)
     else:
-        spread = np.abs(values).max(axis=0) / 300
-    coarseness = np.where(spread > 0, recorded_step(values[kept]) / (spread + 1e-300), np.inf)
-    ordered = np.sort(values[kept], axis=0)
-    # Coarse values that were transformed have no telling decimal, but they tie among unequal rows too.
+        spread = np.abs(rows).max(axis=0) / 300
+    # Any two values are one even step apart, so only their decimals can tell.
+    step = np.maximum(recorded_step(rows[kept]), even_step(rows[kept]) if len(kept) > 2 else 0)
     # The stand-in for the self-score makes one tie in each column of scores.
-    tied = ((ordered[1:] == ordered[:-1]).sum(axis=0) - scored) / len(kept) ** 2
-    coarseness = np.maximum(coarseness, 7 * tied)
-    if np.quantile(coarseness, 0.25, method="lower") > COARSE:
-        return 1.0
-    # Two Gaussian values fall in one step with chance step / (2√π·SD).
-    expected = len(rows) ** 2 / 2 * np.prod(np.minimum(coarseness / 3.5, 1))
-    return float(special.gammainc(copies, expected))
+    return Ties.among(rows[kept], spread, step, given=scored)

@@ -5,6 +5,7 @@ from functools import lru_cache
 import numpy as np
 
 from atypicality.arrays import FloatArray, IntArray
+from atypicality.methods.ties import Ties, even_step
 
 _MOST_COPIES = 4
 """How many times the usual count a row may be entered before it is taken for a value that really recurs."""
@@ -56,29 +57,22 @@ def counted_rows(rows: FloatArray) -> tuple[IntArray, IntArray]:
     are real, and so is a value that recurs far more often than the rest.
     """
     order, groups = _sorted(rows)
-    first = np.append(True, groups[1:] != groups[:-1])
-    if groups[-1] + 1 == len(rows) or _coarse(rows[order[first]]):
+    if groups[-1] + 1 == len(rows):
         kept = order[_shuffle(len(rows))]
         return kept, inverse(kept)
     entries = np.bincount(groups)
-    counts = first | (entries > _MOST_COPIES * np.median(entries))[groups]
+    starts = entries.cumsum() - entries
+    counts = np.arange(len(rows)) - starts[groups] < _real_entries(rows[order[starts]], entries)[groups]
     shuffle = _shuffle(int(counts.sum()))
     places = np.empty(len(rows), np.intp)
     places[order] = inverse(shuffle)[counts.cumsum() - 1]
     return order[counts][shuffle], places
 
 
-def _coarse(distinct: FloatArray) -> bool:
-    """Whether so many rows, with so few possible values in each column, might be equal by chance."""
-    log_chance = 0.0
-    for column in distinct.T:
-        values, counts = np.unique(column, return_counts=True)
-        if len(values) < len(column):
-            log_chance += float(np.log(counts @ counts / len(column) ** 2))
-        elif len(values) > 1:
-            gaps = np.diff(values)
-            steps = gaps / max(gaps.min(), 1e-7 * gaps.max())
-            if steps.max() > 1e6 or np.abs(steps - steps.round()).max() > 1e-4:
-                return False
-            log_chance -= np.log(steps.sum() + 1)
-    return log_chance + 2 * np.log(len(distinct)) > np.log(0.2)
+def _real_entries(distinct: FloatArray, entries: IntArray) -> IntArray:
+    """Nothing here looks at decimals, which would make the answer depend on the features' units."""
+    extents = np.ptp(distinct, axis=0)
+    unit = (distinct - distinct[0]) / np.where(extents > 0, extents, 1)
+    real = Ties.among(unit, unit.std(axis=0), even_step(unit)).real_entries(entries)
+    recurring = (real == 1) & (entries > _MOST_COPIES * np.median(entries))
+    return np.where(recurring, entries // entries.min(), real)
