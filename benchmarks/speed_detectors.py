@@ -3,6 +3,7 @@
 Each scores as many new rows as it was fitted on. The Intel extension joins in where it is installed.
 """
 
+import warnings
 from functools import partial
 from importlib import import_module
 
@@ -12,7 +13,17 @@ from race import Race
 from atypicality import detectors
 from atypicality.svm import SVC
 
-SIZES = [(20, 32), (300, 8), (2000, 16), (3000, 100), (20_000, 16), (5000, 512)]
+SIZES = [
+    (20, 32),
+    (300, 8),
+    (2000, 16),
+    (10_000, 3),
+    (1200, 250),
+    (3000, 100),
+    (8000, 40),
+    (20_000, 16),
+    (5000, 512),
+]
 SLOW_PEER_ROWS = 1000
 """scikit-learn's kernel density takes minutes on the large sizes, so there both sides score this many rows."""
 TEXTBOOK = {"alpha": None, "standardize": False}
@@ -56,6 +67,7 @@ def races_of(size, width):
 
     table = [
         ("OneClassSVM", 4, {"gamma": "scale"}, "svm.OneClassSVM", work()),
+        ("OneClassSVM, ν = 0.05", 4, {"gamma": "scale", "nu": 0.05}, "svm.OneClassSVM", work(nu=0.05)),
         ("SVDD", 4, {"gamma": "scale"}, "svm.OneClassSVM", work()),
         (
             "KernelDensity",
@@ -85,7 +97,7 @@ def races_of(size, width):
     for name, target, options, place, theirs in table:
         if name == "SVDD" and size > 3000:
             continue  # With the Gaussian kernel it runs the one-class SVM's code.
-        kind, scored = getattr(detectors, name), some if name == "KernelDensity" else new
+        kind, scored = getattr(detectors, name.split(",")[0]), some if name == "KernelDensity" else new
         yield Race(
             f"{name}, {shape}",
             partial(work(new=scored, **options, **TEXTBOOK), kind),
@@ -113,5 +125,6 @@ def races_of(size, width):
 
 
 def races():
+    warnings.filterwarnings("ignore", "Sklearnex always uses")
     for size, width in SIZES:
         yield from races_of(size, width)

@@ -17,8 +17,8 @@ _NONE_SKIPPED = np.empty(0, np.int64)
 _TILE = 2**16
 WIDE = 40
 """Features from which multiplying is most of the work of a kernel value."""
-_ONE_PRODUCT = 1e8
-"""Multiply-adds up to which one symmetric product beats blocks in threads."""
+_ONE_PRODUCT = 640
+"""Rows up to which one symmetric product beats blocks in threads."""
 _ELEMENT_WORK = 24
 """What finishing one kernel value costs, in multiply-adds."""
 
@@ -73,12 +73,12 @@ class Kernel:
     def square(self, points: FloatArray) -> FloatArray:
         """matrix(points, points), with half the multiplications where those are most of the work."""
         size, width = points.shape
-        if width < WIDE:
+        if width >= WIDE and size <= _ONE_PRODUCT:
+            with one_blas_thread:
+                return self._finish(points @ points.T, points, gaussian.half_norms(points))
+        if size * (width - 32) < 20_000:
             return self.matrix(points, points)
-        if size * size * (width + _ELEMENT_WORK) > _ONE_PRODUCT:
-            return symmetric_matrix(lambda first, second: self.matrix(points[first], points[second]), size)
-        with one_blas_thread:
-            return self._finish(points @ points.T, points, gaussian.half_norms(points))
+        return symmetric_matrix(lambda first, second: self.matrix(points[first], points[second]), size)
 
     def product(self, points: FloatArray, centres: FloatArray, weights: FloatArray) -> FloatArray:
         """matrix(points, centres) @ weights, without ever holding the matrix."""

@@ -34,17 +34,21 @@ def one_class(gram: Gram, nu: float, tol: float, *, sphere: bool = False) -> Sol
     size = len(gram)
     cap = 1 / max(nu * size, 1)
     linear = -gram.diagonal() / 2 if sphere else np.zeros(size)
-    weights = _filled(size, cap)
+    weights, dense = _filled(size, cap), False
     if _FEW_CAPPED < nu * size < size and not in_one_round(gram):
         few = np.arange(0, size, _REHEARSAL)
         rough = one_class(gram.among(few), nu, 30 * tol, sphere=sphere).weights
         used = np.flatnonzero(rough)
-        weights[np.argsort(gram.product(few[used], rough[used]) + linear)] = weights.copy()
+        dense = len(used) > (3 + nu) / 4 * len(few)
+        if len(used) == len(few):  # So narrow a kernel spreads the weight about evenly.
+            weights.fill(1 / size)
+        else:
+            weights[np.argsort(gram.product(few[used], rough[used]) + linear)] = weights.copy()
     # Gradients scale with the weights and with the kernel's variation, so the tolerance does too.
     tolerance = tol * cap * _variation(gram) * (1e-5 if size <= _TINY else 0.2)
     # A hard margin has no cap, so a row that takes all the weight is on the boundary and not beyond it.
     return solve(
-        gram, linear, np.zeros(size), np.full(size, cap if nu * size > 1 else 2.0), weights, tolerance
+        gram, linear, np.zeros(size), np.full(size, cap if nu * size > 1 else 2.0), weights, tolerance, dense
     )
 
 
