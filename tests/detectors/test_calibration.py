@@ -4,7 +4,8 @@ from scipy import stats
 
 from atypicality import InputError
 from atypicality.detectors import KernelDensity, Mahalanobis, OneClassSVM, qvalues
-from atypicality.detectors.calibration import Calibration, stragglers
+from atypicality.detectors.calibration import Calibration
+from atypicality.detectors.outliers import stragglers
 from atypicality.detectors.training import counted_rows
 
 

@@ -5,7 +5,8 @@ from scipy.spatial.distance import cdist
 from scipy.special import logsumexp
 from sklearn.metrics.pairwise import pairwise_kernels
 
-from atypicality.svm.kernels import Gram, Kernel, log_gaussian_sum
+from atypicality.svm.gram import Gram
+from atypicality.svm.kernels import Kernel, log_gaussian_sum
 from atypicality.svm.rough import rough_product
 
 sizes = st.sampled_from([1, 2, 31, 129, 300, 700])

@@ -8,7 +8,8 @@ from scipy import optimize
 from sklearn.metrics.pairwise import rbf_kernel
 
 from atypicality.svm import solver
-from atypicality.svm.kernels import Gram, Kernel
+from atypicality.svm.gram import Gram
+from atypicality.svm.kernels import Kernel
 from atypicality.svm.machines import one_class, two_class
 
 

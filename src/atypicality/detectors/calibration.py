@@ -8,24 +8,20 @@ import numpy as np
 from atypicality.arrays import FloatArray, IntArray
 from atypicality.detectors.model import FEW, POSITIVE
 from atypicality.detectors.scaling import Scaling, left_out_squares
-from atypicality.detectors.training import inverse
 from atypicality.methods.gaussian import gaussian_pvalues
 from atypicality.methods.objects import Measurements
 from atypicality.methods.quadratic import SMALLEST_PVALUE
 from atypicality.methods.resolution import resolution
 
-_TIE = 1 + 1e-9
-_LEAST = 1e-30
-_STEEPEST, _STEEPEST_OF_FEW = 20, 8
+TIE = 1 + 1e-9
+LEAST = 1e-30
+STEEPEST, _STEEPEST_OF_FEW = 20, 8
 """No tail is trusted to fall faster than these powers of the remoteness."""
 _CAUTION = 1.5
 """Skewed data reach the Gaussian tail too often, so its p-value is raised by this factor."""
 _SPIKE_MARGIN = 1.5
 _OVERWHELMING = 3
 """Past this many times the remotest training row, the score alone takes a row below the floor."""
-_GAP_LEVEL = 0.01
-_COARSE_STEP = 5
-"""Where many rows tie, remoteness moves in steps, and one of up to this ratio is no gap."""
 _CELLS_AT_ONCE = 2**19
 
 
@@ -45,11 +41,11 @@ class Calibration:
     @classmethod
     def of(cls, left_out: FloatArray, rows: FloatArray | None = None) -> Self:
         few = rows if rows is not None and len(rows) <= FEW else np.empty((0, 0))
-        return cls(np.sort(np.maximum(left_out, _LEAST)), few)
+        return cls(np.sort(np.maximum(left_out, LEAST)), few)
 
     def pvalues(self, remoteness: FloatArray, rows: FloatArray | None = None) -> FloatArray:
         size = len(self.ordered)
-        below = _ranks(self.ordered, remoteness / _TIE)
+        below = _ranks(self.ordered, remoteness / TIE)
         pvalues, beyond = (size + 1 - below) / (size + 1), np.flatnonzero(below == size)
         excess = np.log(remoteness[beyond]) - np.log(self.ordered[-1])
         if rows is not None and len(self.rows):
@@ -66,8 +62,8 @@ class Calibration:
     def limit(self, alpha: float) -> float:
         """The remoteness that a row must pass for p ≤ alpha. Only the Gaussian tail asks for more."""
         share = alpha * (len(self.ordered) + 1)
-        if share * _TIE >= 1 or len(self.rows):
-            return float(self.ordered[-min(max(int(share * _TIE), 1), len(self.ordered))] * _TIE)
+        if share * TIE >= 1 or len(self.rows):
+            return float(self.ordered[-min(max(int(share * TIE), 1), len(self.ordered))] * TIE)
         count, total = self._tail()
         return float(self.ordered[-1] * np.exp(min(total * (share ** (-1 / count) - 1), 200)))
 
@@ -78,7 +74,7 @@ class Calibration:
         """
         count = min(max(len(self.ordered) // 4, 2), len(self.ordered) - 1, 100)
         logs = np.log(self.ordered[-count - 1 :])
-        return count, max(float((logs - logs[0]).sum()), count / _STEEPEST)
+        return count, max(float((logs - logs[0]).sum()), count / STEEPEST)
 
 
 def _ranks(ordered: FloatArray, values: FloatArray) -> IntArray:
@@ -109,50 +105,3 @@ def _spike_tail(training: FloatArray, rows: FloatArray) -> FloatArray:
     farthest = np.sqrt(left_out_squares(scaling(training)).max()) * len(training) / (len(training) - 1)
     ratio = np.abs(scaling(rows)).max(axis=1) / (_SPIKE_MARGIN * max(farthest, 2.5))
     return np.where(ratio > 1, np.maximum(ratio, 1) ** -3 / (len(training) + 1), 1)
-
-
-def outlier_pvalues(left_out: FloatArray, genuine: int, rows: FloatArray | None) -> FloatArray:
-    """The training rows' own p-values, when at most the `genuine` least remote belong.
-
-    Their ranks alone would flag a fixed share, whether the set is clean or a third of it is wild. So rows
-    beyond a wide gap are judged against the rest, and the rest must be remote as well as highly ranked.
-    """
-    order = left_out.argsort()
-    ordered = np.maximum(left_out[order], _LEAST)
-    kept = min(genuine, len(order) - stragglers(ordered))
-    inner, pvalues = ordered[:kept], np.ones(len(order))
-    pvalues[:kept] = np.maximum(1 - inner.searchsorted(inner / _TIE) / kept, _extrapolated(inner))
-    # Without a gap the most remote row still gets this chance to go below the floor, at twice the price.
-    start, price = (kept, 1) if kept < len(order) else (kept - 1, 2)
-    rest, far = (None, None) if rows is None else (rows[order[:start]], rows[order[start:]])
-    alone = Calibration.of(ordered[:start], rest).pvalues(ordered[start:], far)
-    pvalues[start:] = np.minimum(pvalues[start:], price * alone)
-    return pvalues[inverse(order)]
-
-
-def _extrapolated(ordered: FloatArray) -> FloatArray:
-    """For the outer fifth, the tail chance under the power law of the rows between it and the median."""
-    size, logs = len(ordered), np.log(ordered)
-    middle, anchor = (size - 1) // 2, max(size * 4 // 5 - 1, (size + 1) // 2)
-    slope = (logs[anchor] - logs[middle]) / np.log((size - middle) / (size - anchor))
-    excess = np.maximum(logs - logs[anchor], 0)
-    return (size - anchor) / size * np.exp(-excess / max(slope, 1 / _STEEPEST**2))
-
-
-def stragglers(ordered: FloatArray) -> int:
-    """How many of the most remote rows, up to 45%, lie beyond a gap too wide for the tail below it."""
-    size = len(ordered)
-    outside = np.arange(1, int(0.45 * size) + 1)
-    count = np.minimum(np.maximum((size - outside) // 4, 2), size - 1 - outside)
-    logs = np.log(np.maximum(ordered[::-1], _LEAST))
-    # The yardstick is Calibration's tail, as the rows below the gap would have it by themselves.
-    sums = np.append(0, logs.cumsum())
-    total = np.maximum(
-        sums[outside + count] - sums[outside] - count * logs[outside + count], count / _STEEPEST
-    )
-    gaps = logs[outside - 1] - logs[outside]
-    if np.mean(np.diff(logs) > -1e-9) > 0.2:
-        gaps = np.maximum(gaps - np.log(_COARSE_STEP), 0)
-    # That several rows all clear a gap is less likely than that one does.
-    excess = np.minimum(outside**0.5, 1.5) * gaps
-    return int(outside[(1 + excess / total) ** -count <= _GAP_LEVEL].max(initial=0))

@@ -7,7 +7,6 @@ import numpy as np
 
 from atypicality.arrays import BoolArray, FloatArray
 from atypicality.detectors.ellipsoid import Axes
-from atypicality.detectors.mahalanobis import oracle_shrinkage
 from atypicality.detectors.model import POSITIVE
 from atypicality.detectors.training import mixed
 from atypicality.detectors.trimming import CORE, TO_SD, Trimmed, cut, median, settled, smallest
@@ -76,7 +75,7 @@ class Conditional(Trimmed):
         scale = np.maximum(deviation, floor)
         scaled = (rows - centre) / scale
         axes = Axes.of(scaled[kept])
-        ridge = max(min(oracle_shrinkage(axes), (axes.varying / size) ** 2), 1e-8)
+        ridge = max(min(axes.oracle_shrinkage, (axes.varying / size) ** 2), 1e-8)
         gains = ridge / (axes.variances + ridge) - 1
         diagonal = 1 + axes.directions**2 @ gains
         pulls = scaled + (scaled @ axes.directions * gains) @ axes.directions.T

@@ -9,6 +9,7 @@ from scipy.linalg import eigh_tridiagonal, lapack
 from atypicality.arrays import FloatArray
 from atypicality.detectors.model import POSITIVE, Model
 from atypicality.detectors.narrow import across, column_sums, row_sums
+from atypicality.methods.spectrum import oracle_intensity
 from atypicality.threads import over_table
 
 THINNEST = 1e-12
@@ -42,6 +43,14 @@ class Axes(NamedTuple):
             centre, scatter = _scatter(rows)
             (squares, directions), varies = _eigen(scatter, most), scatter.diagonal()
         return cls(centre, directions, squares / max(size - 1, 1), size, int(np.count_nonzero(varies)))
+
+    @property
+    def oracle_shrinkage(self) -> float:
+        """How far to pull the covariance towards a multiple of the identity."""
+        if self.varying < 2:
+            return 0.0
+        shares = self.variances / self.variances.sum()
+        return float(oracle_intensity(float(shares @ shares), self.varying, self.size))
 
     @property
     def floor(self) -> float:
@@ -128,10 +137,3 @@ class Ellipsoid(Model):
 
     def boundary(self) -> float:
         return self.limit**0.5
-
-
-def without_itself(squared: FloatArray) -> FloatArray:
-    """Training rows' squared Mahalanobis distances, as if each had no part in the mean and the scatter."""
-    size = len(squared)
-    leverage = squared * size / (size - 1) ** 2
-    return squared * (size / (size - 1)) ** 2 * (size - 2) / (size - 1) / np.maximum(1 - leverage, 1e-14)

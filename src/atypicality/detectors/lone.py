@@ -9,10 +9,12 @@ import numpy as np
 
 from atypicality import progress
 from atypicality.arrays import FloatArray
-from atypicality.detectors.base import LEAST_ROWS, Detector
-from atypicality.detectors.calibration import beside, stragglers
+from atypicality.detectors.base import Detector
+from atypicality.detectors.calibration import beside
+from atypicality.detectors.fitting import LEAST_ROWS
 from atypicality.detectors.left_out import part
 from atypicality.detectors.model import Learner, Model
+from atypicality.detectors.outliers import stragglers
 from atypicality.detectors.pairwise import with_self_scores
 from atypicality.detectors.scaling import Scaling
 from atypicality.errors import InputError, check_choice

@@ -8,7 +8,8 @@ import numpy as np
 from atypicality.arrays import FloatArray, IntArray
 from atypicality.detectors.model import POSITIVE, Model
 from atypicality.errors import InputError
-from atypicality.svm.kernels import KERNELS, Gram, Kernel, log_gaussian_sum
+from atypicality.svm.gram import Gram
+from atypicality.svm.kernels import KERNELS, Kernel, log_gaussian_sum
 from atypicality.svm.machines import one_class
 
 _FAINT = 1e-10

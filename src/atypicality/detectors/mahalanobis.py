@@ -8,11 +8,10 @@ from scipy import special
 
 from atypicality.arrays import FloatArray
 from atypicality.detectors.base import Detector
-from atypicality.detectors.ellipsoid import Axes, Ellipsoid, without_itself
+from atypicality.detectors.ellipsoid import Axes, Ellipsoid
 from atypicality.detectors.model import POSITIVE, Learner
 from atypicality.errors import InputError
 from atypicality.methods.quadratic import SMALLEST_PVALUE
-from atypicality.methods.spectrum import oracle_intensity
 from atypicality.svm.checks import check_fitted, check_positive
 
 
@@ -29,7 +28,7 @@ class Shrunk(Ellipsoid):
     def fit(cls, rows: FloatArray, shrinkage: float | None, rest: float | None = None) -> Self:
         axes = Axes.of(rows)
         if shrinkage is None:
-            shrinkage = oracle_shrinkage(axes)
+            shrinkage = axes.oracle_shrinkage
         if rest is None:
             rest = max(shrinkage * float(axes.variances.sum()) / max(axes.varying, 1), axes.floor)
         variances = (1 - shrinkage) * axes.variances + (rest if shrinkage else 0)
@@ -50,7 +49,7 @@ class Shrunk(Ellipsoid):
         squared, size = self.remoteness(rows) ** 2, len(rows)
         # Only the unshrunk share of the covariance holds the row.
         held = max(1 - self.shrinkage, 1e-12)
-        return np.sqrt(without_itself(held * squared) / held * (size - 1) / (size - 2))
+        return np.sqrt(_without_itself(held * squared) / held * (size - 1) / (size - 2))
 
     def classic(self, least_rows: int) -> Ellipsoid:
         """The unshrunk ellipsoid, which the classic indices need."""
@@ -65,11 +64,11 @@ class Shrunk(Ellipsoid):
         )
 
 
-def oracle_shrinkage(axes: Axes) -> float:
-    if axes.varying < 2:
-        return 0.0
-    shares = axes.variances / axes.variances.sum()
-    return float(oracle_intensity(float(shares @ shares), axes.varying, axes.size))
+def _without_itself(squared: FloatArray) -> FloatArray:
+    """Training rows' squared Mahalanobis distances, as if each had no part in the mean and the scatter."""
+    size = len(squared)
+    leverage = squared * size / (size - 1) ** 2
+    return squared * (size / (size - 1)) ** 2 * (size - 2) / (size - 1) / np.maximum(1 - leverage, 1e-14)
 
 
 def _hotelling_tail(squared: FloatArray, size: int, width: int) -> FloatArray:
@@ -122,5 +121,5 @@ class Mahalanobis(Detector):
     def mclachlan_index(self) -> FloatArray:
         """The same for each training row against the others (O'Brien 2017, equation 2)."""
         self._check_fresh()
-        squared = without_itself(self._model.classic(least_rows=2).remoteness(self._training) ** 2)
+        squared = _without_itself(self._model.classic(least_rows=2).remoteness(self._training) ** 2)
         return self._as_given(_hotelling_tail(squared, self._model.size - 1, self._model.varying))

@@ -11,10 +11,10 @@ from sklearn.utils.validation import column_or_1d
 
 from atypicality.arrays import BoolArray, FloatArray, IntArray
 from atypicality.detectors.base import Detector
-from atypicality.detectors.calibration import stragglers
 from atypicality.detectors.conditional import MAJORITY, Conditional
 from atypicality.detectors.ellipsoid import Axes
 from atypicality.detectors.model import FEW, Learner
+from atypicality.detectors.outliers import stragglers
 from atypicality.detectors.regression import Line, Regression
 from atypicality.errors import InputError
 from atypicality.svm.checks import LARGEST_VALUE, check_fitted, check_positive

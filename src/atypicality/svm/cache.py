@@ -3,7 +3,7 @@
 import numpy as np
 
 from atypicality.arrays import BoolArray, FloatArray, IntArray
-from atypicality.svm.kernels import Gram
+from atypicality.svm.gram import Gram
 from atypicality.threads import over_rows
 
 _NARROW = 12

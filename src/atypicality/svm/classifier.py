@@ -14,10 +14,10 @@ from sklearn.utils.validation import column_or_1d
 from atypicality.arrays import BoolArray, FloatArray, IntArray
 from atypicality.errors import InputError, check_choice
 from atypicality.svm.checks import check_kernel_matrix, check_positive, checked_rows
-from atypicality.svm.kernels import WIDE, Gram, Kernel
+from atypicality.svm.gram import Gram
+from atypicality.svm.kernels import WIDE, Kernel
 from atypicality.svm.machines import two_class
 from atypicality.svm.rough import rough_product
-from atypicality.svm.solver import Solution
 from atypicality.threads import in_threads
 
 _DECISIONS_AT_ONCE = 2**22
@@ -70,9 +70,7 @@ class SVC(ClassifierMixin, BaseEstimator):
             raise InputError("y holds only one class. For that, use atypicality.detectors.OneClassSVM.")
         codes = self.classes_.searchsorted(labels)
         self._kernel = Kernel.of(rows, self.kernel, self.gamma, self.degree, self.coef0)
-        # The linear machine is the same about any origin, and only accurate about a near one.
-        linear = self.kernel == "linear"
-        gram = Gram(self._kernel, rows - self._kernel.origin if linear else self._kernel.points(rows))
+        gram = Gram(self._kernel, self._points(rows))
         coefficients, self._intercepts = _fit_pairs(gram, codes, self._costs(labels), self.tol)
         used = np.flatnonzero(coefficients.any(axis=0))
         self.support_ = used[codes[used].argsort(kind="stable")]
@@ -131,10 +129,13 @@ class SVC(ClassifierMixin, BaseEstimator):
             check_positive("Each class_weight", weight)
         return self.C * weights
 
+    def _points(self, rows: FloatArray) -> FloatArray:
+        """The linear machine is the same about any origin, and only accurate about a near one."""
+        return rows - self._kernel.origin if self._kernel.name == "linear" else self._kernel.points(rows)
+
     def _pair_decisions(self, rows: FloatArray) -> FloatArray:
         """A column for each pair of classes, positive for the first of the two."""
-        kernel = self._kernel
-        points = rows - kernel.origin if kernel.name == "linear" else kernel.points(rows)
+        kernel, points = self._kernel, self._points(rows)
 
         def product(part: slice, weights: FloatArray) -> FloatArray:
             if kernel.name == "precomputed":
@@ -149,7 +150,7 @@ class SVC(ClassifierMixin, BaseEstimator):
         """Where those decisions are positive. On wide rows single precision settles most, in half the time."""
         if self._kernel.name != "rbf" or rows.shape[1] < WIDE or len(rows) < _WORTH_ROUNDING:
             return self._pair_decisions(rows) > 0
-        points = self._kernel.points(rows)
+        points = self._points(rows)
         products = [rough_product(points, self._centres[part], weights) for part, weights in self._by_class()]
         sums, errors = (self._by_pair(list(each)) for each in zip(*products, strict=True))
         decisions = sums + self._intercepts
@@ -206,7 +207,7 @@ def _fit_pairs(gram: Gram, codes: IntArray, costs: FloatArray, tol: float) -> tu
     def fit(pair: tuple[int, int]) -> float:
         first, second = pair
         chosen = np.concatenate([members[first], members[second]])
-        solution: Solution = two_class(gram.among(chosen), codes[chosen] == first, costs[codes[chosen]], tol)
+        solution = two_class(gram.among(chosen), codes[chosen] == first, costs[codes[chosen]], tol)
         coefficients[second - 1, members[first]] = solution.weights[: len(members[first])]
         coefficients[first, members[second]] = solution.weights[len(members[first]) :]
         return -solution.level

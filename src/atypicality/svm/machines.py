@@ -3,7 +3,7 @@
 import numpy as np
 
 from atypicality.arrays import BoolArray, FloatArray
-from atypicality.svm.kernels import Gram
+from atypicality.svm.gram import Gram
 from atypicality.svm.solver import Solution, in_one_round, solve
 
 _TINY = 64

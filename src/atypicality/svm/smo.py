@@ -10,8 +10,8 @@ from atypicality.svm.compiled import compiled
 from atypicality.svm.gaussian import ordered
 
 # A row's number rides in the low bits of its key, so that one maximum finds both value and place.
+# So a matrix may have at most 8,192 rows.
 _PLACE = 2**13 - 1
-MOST_ROWS = _PLACE + 1
 _BARRED = 1e300
 
 

@@ -16,7 +16,7 @@ from sklearn.exceptions import ConvergenceWarning
 from atypicality.arrays import FloatArray, IntArray
 from atypicality.svm import smo
 from atypicality.svm.cache import ColumnCache
-from atypicality.svm.kernels import Gram
+from atypicality.svm.gram import Gram
 
 CACHE_ROWS = 5600
 """250 MB."""
