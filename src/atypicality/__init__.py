@@ -15,7 +15,7 @@ _HOMES = {
     "Screening": "comparison.screen",
     "Detection": "detectors.detection",
     "Plan": "studies.plan_result",
-    "detect": "detectors.detection",
+    "detect": "detectors.flagging",
     "plan": "studies.planning",
     "compare": "comparison.compare",
     "compare_scores": "comparison.compare",

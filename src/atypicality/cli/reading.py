@@ -95,7 +95,7 @@ class Reading:
         check_ignored(*self._unfound)
 
     def _settings(self, source: str | None) -> Any:
-        from atypicality.files.reader import settings
+        from atypicality.files.options import settings
 
         return settings(
             {field.name: getattr(self, field.name) for field in fields(self)} | {"source": source}

@@ -19,7 +19,7 @@ DEFAULT = "ocsvm"
 """The one that ranks best in benchmarks/detectors.py."""
 
 # Names load on first use, so that a detector which needs no Numba does not wait for it.
-_PLACES = [*DETECTORS.values(), "detection.Detection", "detection.detect", "discovery.qvalues", "saving.load"]
+_PLACES = [*DETECTORS.values(), "detection.Detection", "flagging.detect", "discovery.qvalues", "saving.load"]
 _HOMES = {name: module for module, name in (place.split(".") for place in _PLACES)}
 __all__ = sorted(_HOMES)
 

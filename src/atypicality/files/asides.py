@@ -12,6 +12,7 @@ from atypicality.sample.lazy import Coded
 from atypicality.sample.names import quoted
 from atypicality.sample.numerals import is_number, stands_for_number
 from atypicality.sample.packed import Packed
+from atypicality.sample.patterns import VAST
 from atypicality.sample.table import Table
 from atypicality.sample.vocabulary import role
 from atypicality.text import listed
@@ -81,7 +82,7 @@ def _summaries(table: Table, column: int) -> dict[int, str]:
     others = texts.pick(np.delete(np.arange(len(texts)), list(kinds)))
     varied = any(text != cells[0] for text in texts)
     # '<LOD' is sometimes written 'LOD', so only a column of names can label a row of limits.
-    of_names = role(table.header[column]) or (np.isnan(table.numbers[:, column]).all() and varied)
+    of_names = role(table.header[column]) or (table.is_numberless(column) and varied)
     found = [row for row, kind in rows.items() if kind == "limit" and of_names]
     # SD or Max may be a name, unless it adjoins Mean or the like.
     sure = {row for row, kind in rows.items() if kind in ("centre", "spread")}
@@ -102,7 +103,7 @@ def _are_summaries(table: Table, cells: Sequence[str], rows: list[int], others: 
     if (closing and words != {"average"}) or all(is_number(cell) or not cell.strip() for cell in others):
         return True
     top = table.numbers[: first + 1]
-    columns = (top.max(axis=0) < 1e150) & (top.min(axis=0) > -1e150)
+    columns = (top.max(axis=0) < VAST) & (top.min(axis=0) > -VAST)
     total, row = top[:-1].sum(axis=0, where=columns)[columns], top[-1, columns]
     agreeing = [np.isclose(row, summary, rtol=0.01, atol=0) for summary in (total / first, total)]
     return first > 1 and any(agree.sum() > 0.8 * len(row) for agree in agreeing)
@@ -114,6 +115,6 @@ def _check_no_bare_total(table: Table) -> None:
     if not (4 <= len(table) <= 10_000 and len(columns) >= 2):
         return
     numbers = table.numbers[:, columns]
-    telling = np.all(np.abs(numbers) < 1e150) and np.all(np.count_nonzero(numbers, axis=0) > 3)
+    telling = np.all(np.abs(numbers) < VAST) and np.all(np.count_nonzero(numbers, axis=0) > 3)
     if telling and np.allclose(numbers[-1], numbers[:-1].sum(axis=0), rtol=1e-6, atol=0):
         raise InputError(f"{table.places[-1]} is the sum of the rows above it. Delete it, or label it Total.")

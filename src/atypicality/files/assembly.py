@@ -20,7 +20,8 @@ from atypicality.sample.choices import Choices
 from atypicality.sample.lazy import Coded, Prefixed
 from atypicality.sample.names import key, quoted
 from atypicality.sample.packed import Packed
-from atypicality.sample.table import Table, tidy
+from atypicality.sample.table import Table
+from atypicality.sample.tidying import tidy
 from atypicality.sample.vocabulary import role
 from atypicality.text import listed
 

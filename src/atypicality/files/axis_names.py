@@ -2,7 +2,8 @@
 
 import re
 
-from atypicality.sample.vocabulary import is_unit, split_unit, words
+from atypicality.sample.units import is_unit, split_unit
+from atypicality.sample.vocabulary import words
 
 _AXES = re.compile(
     r"(?:wave ?numbers?|wave ?lengths?|raman ?shift|chemical shift|wellenzahl|wellenlange|nombre d onde"

@@ -9,7 +9,7 @@ from atypicality.files.decimals import check_thousands
 from atypicality.files.grid import BLOCK_CELLS, Block, Row, Shape, parse_rows, span
 from atypicality.sample.names import quoted
 from atypicality.sample.numerals import is_number
-from atypicality.sample.table import tidy
+from atypicality.sample.tidying import tidy
 
 
 @dataclass

@@ -6,7 +6,7 @@ from atypicality.files.grid import Row, span
 from atypicality.files.heading import Heading
 from atypicality.sample.lazy import numbered
 from atypicality.sample.numerals import is_number
-from atypicality.sample.table import tidy
+from atypicality.sample.tidying import tidy
 
 
 def column_units(head: Sequence[Row], heading: Heading, names: Sequence[str]) -> dict[str, str]:

@@ -10,16 +10,18 @@ from atypicality.arrays import FloatArray
 from atypicality.errors import InputError
 from atypicality.files import limits
 from atypicality.files.axis_names import axis_unit, names_axis, value_unit
-from atypicality.files.layout import finite_part, leading_column, mostly_one_way
-from atypicality.sample.axes import common_unit, is_axis, is_count
+from atypicality.files.layout import leading_column
+from atypicality.sample.axes import is_axis
 from atypicality.sample.choices import Choices
 from atypicality.sample.gaps import not_a_number
 from atypicality.sample.lazy import numbered
 from atypicality.sample.names import first_repeat, key, position
 from atypicality.sample.numerals import stands_for_number, written
+from atypicality.sample.patterns import VAST, finite_part, is_count, mostly_one_way
 from atypicality.sample.sample import Sample
 from atypicality.sample.table import Table
 from atypicality.sample.tabular import sample_from_table
+from atypicality.sample.units import common_unit
 from atypicality.sample.vocabulary import is_saved_index
 from atypicality.text import listed
 
@@ -71,7 +73,7 @@ def _object_columns(table: Table, sides: set[int], choices: Choices) -> tuple[li
 def _holds_an_object(table: Table, column: int) -> bool:
     name, numbers = table.header[column], table.numbers[:, column]
     index = (is_saved_index(name) or not name) and len(table) > 1 and is_count(numbers)
-    valued = np.isfinite(numbers).any() or stands_for_number(table.cell(0, column))
+    valued = table.has_finite(column) or stands_for_number(table.cell(0, column))
     return bool(valued and not index and key(name) not in _NOT_OBJECTS)
 
 
@@ -131,7 +133,7 @@ def _extent(table: Table, column: int) -> tuple[int, int]:
 
 def _axis(table: Table, column: int) -> FloatArray:
     positions = table.numbers[:, column]
-    for row in np.flatnonzero(~(np.abs(positions) < 1e150))[:1]:
+    for row in np.flatnonzero(~(np.abs(positions) < VAST))[:1]:
         raise InputError(
             f"{table.place(row, column)}: {table.cell(row, column)!r} is not a position on the axis. "
             "Correct the cell."
@@ -153,7 +155,7 @@ def _turned(
     numbers = table.numbers[:, columns]
     for row in np.flatnonzero(~np.isfinite(numbers).all(axis=1)).tolist():
         texts[row + 1] = [table.cell(row, column) for column in columns]
-    unit = next((column for column, name in enumerate(table.header) if key(name) in ("unit", "units")), None)
+    unit = table.unit_column()
     turned = Table(
         header=[NAME, *measurements],
         numbers=np.column_stack([np.full(len(columns), np.nan), numbers.T]),

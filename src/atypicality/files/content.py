@@ -99,6 +99,8 @@ def opened(path: Path, name: str) -> Iterator[Content]:
             yield Content(file if path.is_file() else _drained(file, name), name)
     except OSError as error:
         raise InputError(f"{path} cannot be opened: {error.strerror}. Check the name and folder.") from None
+    except UnicodeError:
+        raise InputError(f"{name} is not text in one encoding throughout. Save it as UTF-8.") from None
 
 
 def _drained(pipe: BinaryIO, name: str) -> BinaryIO:

@@ -39,23 +39,20 @@ def _cells(column: Any) -> Iterable[str]:
     if isinstance(column, np.ndarray) and column.dtype.kind in "fiub":
         return map(repr, column.tolist())
     cells = list(column)
-    all_text = set(map(type, cells)) == {str}
-    return (
-        cells
-        if all_text and _HARMLESS.fullmatch("\0".join(cells) + "\0") and "\0" not in "".join(cells)
-        else map(_cell, cells)
-    )
+    if (
+        set(map(type, cells)) == {str}
+        and _HARMLESS.fullmatch("\0".join(cells) + "\0")
+        and "\0" not in "".join(cells)
+    ):
+        return cells
+    return map(_cell, cells)
 
 
 def _cell(value: Any) -> str:
+    if value is None:
+        return ""
     if not isinstance(value, str):
-        return (
-            ""
-            if value is None
-            else str(value)
-            if isinstance(value, int | float | np.generic)
-            else _cell(str(value))
-        )
+        return str(value) if isinstance(value, int | float | np.generic) else _cell(str(value))
     if value.isalnum():
         return value
     text = printable(value)

@@ -9,10 +9,12 @@ import numpy as np
 from atypicality.errors import InputError
 from atypicality.files.axis_names import names_axis
 from atypicality.files.grid import Row, span
-from atypicality.sample.axes import is_axis, is_count, is_monotonic
+from atypicality.sample.axes import is_axis
 from atypicality.sample.numerals import either_number, is_number, stands_for_number
-from atypicality.sample.table import is_whole, tidy
-from atypicality.sample.vocabulary import Role, are_elements, is_unit, role
+from atypicality.sample.patterns import is_count, is_monotonic, is_whole
+from atypicality.sample.tidying import tidy
+from atypicality.sample.units import is_unit
+from atypicality.sample.vocabulary import Role, are_elements, role
 
 EXAMINED_COLUMNS = 120
 _NAME_LIKE = re.compile(r"(?i)n[adm]|[\d.,]+ ?[^\W\d]{1,4}(-1)?")

@@ -12,13 +12,13 @@ from atypicality.errors import InputError
 from atypicality.files import limits
 from atypicality.files.content import Content
 from atypicality.files.options import Options
-from atypicality.sample.axes import is_monotonic
 from atypicality.sample.lazy import Prefixed
 from atypicality.sample.names import quoted
 from atypicality.sample.numerals import number
 from atypicality.sample.origin import Origin
+from atypicality.sample.patterns import is_monotonic
 from atypicality.sample.sample import Sample
-from atypicality.sample.table import tidy
+from atypicality.sample.tidying import tidy
 
 # A letter stands for a sign and a first digit: of a value, of a difference, or of a count of repeats.
 _VALUE = {letter: str(digit) for digit, letter in enumerate("ihgfedcba@ABCDEFGHI", -9)}

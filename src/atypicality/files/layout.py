@@ -6,8 +6,8 @@ from atypicality.arrays import FloatArray
 from atypicality.errors import InputError
 from atypicality.files.axis_names import names_axis, names_measurements, names_position, names_time
 from atypicality.files.long import is_long
-from atypicality.sample.axes import FEWEST_POINTS, is_axis, is_count
-from atypicality.sample.counters import counts_up
+from atypicality.sample.axes import FEWEST_POINTS, is_axis
+from atypicality.sample.patterns import counts_up, finite_part, is_count, mostly_one_way
 from atypicality.sample.table import Table
 from atypicality.sample.vocabulary import are_elements, is_saved_index, role
 
@@ -21,7 +21,7 @@ def find_layout(table: Table, among_many: bool) -> str:
     if is_long(table):
         return "long"
     lead = leading_column(table)
-    if np.isnan(table.numbers[:, lead]).all() and _lists_measurements(table, lead):
+    if table.is_numberless(lead) and _lists_measurements(table, lead):
         return "columns"
     layout = _by_axis(table, lead) if len(table) >= FEWEST_POINTS else "rows"
     if layout != "columns" and _may_be_one_curve(table):
@@ -53,19 +53,6 @@ def leading_column(table: Table) -> int:
         return 1
     at_end = table.numbers[:, last]
     return last if not is_axis(finite_part(first)) and is_axis(at_end) and not counts_up(at_end) else 0
-
-
-def finite_part(numbers: FloatArray) -> FloatArray:
-    return numbers[np.isfinite(numbers)]
-
-
-def mostly_one_way(positions: FloatArray) -> bool:
-    """Whether numbers rise or fall throughout, but for a few that may be mistyped."""
-    rises, falls = (
-        np.count_nonzero(positions[1:] > positions[:-1]),
-        np.count_nonzero(positions[1:] < positions[:-1]),
-    )
-    return bool(max(rises, falls) > 0.9 * (len(positions) - 1) > 0)
 
 
 def _lists_measurements(table: Table, column: int) -> bool:

@@ -10,7 +10,6 @@ from atypicality.arrays import IntArray
 from atypicality.errors import InputError
 from atypicality.files import limits
 from atypicality.files.axis_names import axis_unit, names_axis, names_measurements
-from atypicality.sample.axes import common_unit
 from atypicality.sample.choices import Choices
 from atypicality.sample.labels import check_labels, combinations
 from atypicality.sample.lazy import pick
@@ -18,7 +17,8 @@ from atypicality.sample.names import codes, first_repeat, first_rows, key
 from atypicality.sample.sample import Sample
 from atypicality.sample.table import Table
 from atypicality.sample.tabular import sample_from_table
-from atypicality.sample.vocabulary import Role, are_elements, is_element, role, split_unit, words
+from atypicality.sample.units import common_unit, split_unit
+from atypicality.sample.vocabulary import Role, are_elements, is_element, role, words
 from atypicality.text import listed
 
 MOST_COLUMNS = 30
@@ -48,10 +48,7 @@ def _value_columns(table: Table, measurement: int) -> list[int]:
     columns = [
         column
         for column, name in enumerate(table.header)
-        if column != measurement
-        and words(name)
-        and not role(name)
-        and np.isfinite(table.numbers[:, column]).any()
+        if column != measurement and words(name) and not role(name) and table.has_finite(column)
     ]
     return [column for column in columns if _VALUE.fullmatch(words(table.header[column])[0])] or columns
 
@@ -65,7 +62,7 @@ def read_long(table: Table, choices: Choices) -> Sample:
             "the value. Give another --layout."
         )
     value = candidates[-1]
-    unit = next((column for column, name in enumerate(table.header) if key(name) in ("unit", "units")), None)
+    unit = table.unit_column()
     names = table.labels(measurement)
     # Co and CO are different measurements, not one typed in two ways.
     check_labels(

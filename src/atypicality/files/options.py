@@ -1,8 +1,12 @@
-"""What the user has said about how files are laid out."""
+"""What the user has said about how files are to be read."""
 
-from dataclasses import dataclass
+import os
+from dataclasses import dataclass, fields
+from typing import Any
 
 from atypicality.errors import InputError, check_choice
+from atypicality.sample.choices import Choices
+from atypicality.sample.names import several
 from atypicality.sample.numerals import MARKS
 
 LAYOUTS = ("rows", "columns", "long", "matrix", "pairs")
@@ -33,3 +37,18 @@ class Options:
     @property
     def mark(self) -> str | None:
         return self.decimal and MARKS.get(self.decimal, self.decimal)
+
+
+def settings(given: dict[str, Any]) -> tuple[Options, Choices]:
+    """Keywords, sorted into those about files and those about columns."""
+    about_files = {field.name for field in fields(Options)}
+    about_columns = {"columns", "ignore", "object", "source", "missing", "below_limit"}
+    for name in sorted(given.keys() - about_files - about_columns):
+        raise InputError(
+            f"There is no option {name!r}. The options are {', '.join(sorted(about_files | about_columns))}."
+        )
+    chosen = {name: value for name, value in given.items() if name in about_columns and value is not None}
+    chosen |= {name: several(chosen[name]) for name in chosen.keys() & {"columns", "ignore", "object"}}
+    if isinstance(chosen.get("source"), os.PathLike | int):
+        chosen["source"] = str(chosen["source"])
+    return Options(**{name: given[name] for name in given.keys() & about_files}), Choices(**chosen)

@@ -12,9 +12,10 @@ from atypicality.files.pair_sources import pair_sources
 from atypicality.sample.choices import Choices
 from atypicality.sample.labels import check_labels
 from atypicality.sample.names import codes, first_rows, key
+from atypicality.sample.patterns import is_whole
 from atypicality.sample.score_matrix import ScoreMatrix
 from atypicality.sample.square import check_scores, settled
-from atypicality.sample.table import Table, is_whole
+from atypicality.sample.table import Table
 from atypicality.sample.vocabulary import role, words
 from atypicality.text import counted, listed
 
@@ -134,7 +135,7 @@ def _score_column(table: Table, wanted: str | None, taken: set[int], choices: Ch
         column
         for column, name in enumerate(table.header)
         if column not in taken and not role(name) and key(name) not in ignored
-        if np.isfinite(table.numbers[:, column]).any()
+        if table.has_finite(column)
     ]
     columns = [column for column in columns if not np.isin(table.numbers[:, column], (0, 1)).all()] or columns
     if len(columns) != 1:

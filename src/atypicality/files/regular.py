@@ -15,7 +15,7 @@ from atypicality.files.grid import Block, Row, Shape, are_counts, span
 from atypicality.sample.lazy import Coded
 from atypicality.sample.numerals import numbers_of, reads_two_ways
 from atypicality.sample.packed import Packed
-from atypicality.sample.table import tidy
+from atypicality.sample.tidying import tidy
 
 USUAL_GAPS = ("", "NA", "N/A", "n/a", "n.a.", "#N/A", "null", "NULL", "None", "ND", "nd", "n.d.", "BDL", "-")
 """Arrow passes over these, and cells such as <0.05. Any other text among numbers makes the lines irregular."""
@@ -108,8 +108,11 @@ class RegularLines:
         if data.startswith(codecs.BOM_UTF8):
             raise _Irregular
         types = dict.fromkeys(map(str, floats), pa.float64()) | dict.fromkeys(map(str, texts), _TEXT)
+        # A thread of Arrow's that frees Python's memory can crash the interpreter at exit, so it is given a copy.
+        buffer = pa.allocate_buffer(len(data), _POOL)
+        memoryview(buffer).cast("B")[:] = data
         table = read_csv(
-            pa.BufferReader(data),
+            pa.BufferReader(buffer),
             ReadOptions(column_names=list(map(str, range(width))), use_threads=False, block_size=len(data)),
             ParseOptions(delimiter=self.separator),
             ConvertOptions(

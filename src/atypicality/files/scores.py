@@ -1,7 +1,6 @@
 """Tables of pairwise scores, and the sources of their objects."""
 
 import os
-from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,6 +8,7 @@ import numpy as np
 
 from atypicality.errors import InputError
 from atypicality.files import limits
+from atypicality.files.loading import plain_table
 from atypicality.files.options import Options
 from atypicality.files.pairs import pair_columns, plainly_pairs, read_pairs
 from atypicality.sample.choices import Choices
@@ -24,16 +24,14 @@ def plainly_scores(table: Table) -> bool:
     column = name_column(table)
     if column is None or len(table) < 3:
         return table.named and len(table.header) >= 3 and plainly_pairs(table)
-    if np.isnan(table.numbers[:, column]).all():
+    if table.is_numberless(column):
         return len(set(table.labels(column)) - set(table.header)) <= 1
     # Rows and columns that are merely numbered alike may be measurements, unless they are symmetric.
     numbers = np.delete(table.numbers, column, axis=1)
     return numbers.shape[0] == numbers.shape[1] and np.array_equal(numbers, numbers.T, equal_nan=True)
 
 
-def read_scores(
-    table: Table, options: Options, choices: Choices, open_table: Callable[[Path], Table]
-) -> ScoreMatrix:
+def read_scores(table: Table, options: Options, choices: Choices) -> ScoreMatrix:
     owner, source = table.origin.name, choices.source
     if choices.columns or choices.ignore:
         raise InputError(
@@ -48,7 +46,7 @@ def read_scores(
         limits.check(owner, min(len(table), len(table.header)), limits.SCORED_OBJECTS, "objects")
         matrix = ScoreMatrix(*square_from_table(table, column, options.symmetrise))
     if file is not None:
-        return _with_sources(matrix, open_table(file))
+        return _with_sources(matrix, plain_table(file))
     return matrix if column is not None else as_score_matrix(matrix, source=source)
 
 
@@ -61,7 +59,7 @@ def _in_pairs(table: Table, options: Options, choices: Choices) -> bool:
         return True
     if name_column(table) is not None or plainly_pairs(table):
         return name_column(table) is None
-    worded = int(np.isnan(table.numbers).all(axis=0).sum())
+    worded = sum(map(table.is_numberless, table.texts))
     square = len(table.header) - worded in (len(table), len(table) + 1)
     return (worded >= 2 or not square) and pair_columns(table) is not None
 

@@ -6,33 +6,12 @@ import numpy as np
 
 from atypicality.arrays import BoolArray, FloatArray
 from atypicality.errors import InputError
-from atypicality.sample.names import key
 from atypicality.sample.numerals import number
-from atypicality.sample.table import throughout
+from atypicality.sample.patterns import is_count, is_monotonic
 
 FEWEST_POINTS = 8
 SAME_POINT = 0.05
 """Positions closer than this share of a step differ only by how they were rounded."""
-_SPELLINGS = {
-    "1/cm": "cm-1 cm^-1 cm−1 /cm wavenumber wavenumbers",
-    "nm": "nanometers nanometres",
-    "μm": "um micrometers micrometres microns",
-    "absorbance": "abs",
-    "transmittance": "transmission %t t% %transmittance",
-    "reflectance": "%r r% %reflectance",
-    "ppm": "μg/g ug/g mg/kg ppmw",
-    "ppb": "ng/g μg/kg ug/kg",
-}
-_UNITS = {spelling: unit for unit, spellings in _SPELLINGS.items() for spelling in spellings.split()}
-
-
-def is_monotonic(positions: FloatArray) -> bool:
-    def one_way(some: FloatArray) -> bool:
-        return bool(
-            np.all(np.abs(some) < 1e150) and (np.all(some[1:] > some[:-1]) or np.all(some[1:] < some[:-1]))
-        )
-
-    return throughout(one_way, positions)
 
 
 def is_axis(positions: FloatArray) -> bool:
@@ -41,11 +20,6 @@ def is_axis(positions: FloatArray) -> bool:
         return False
     steps = np.abs(np.diff(positions))
     return bool(np.mean((steps[1:] < 1.6 * steps[:-1]) & (steps[:-1] < 1.6 * steps[1:])) >= 0.85)
-
-
-def is_count(positions: FloatArray) -> bool:
-    """0, 1, 2, ... or 1, 2, 3, ...: the numbers of columns or rows, not a physical axis."""
-    return positions[0] in (0, 1) and np.array_equal(positions, positions[0] + np.arange(len(positions)))
 
 
 def axis_of(names: Sequence[str], mark: str) -> FloatArray | None:
@@ -57,23 +31,6 @@ def axis_of(names: Sequence[str], mark: str) -> FloatArray | None:
         if is_axis(positions) and not is_count(positions):
             return positions
     return None
-
-
-def common_unit(units: Sequence[str | None], owners: Sequence[str], what: str) -> str | None:
-    """The one unit of those that state any."""
-    stated = [(unit, owner) for unit, owner in zip(units, owners, strict=True) if unit]
-    for unit, owner in stated[1:]:
-        if _unit_key(unit) != _unit_key(stated[0][0]):
-            raise InputError(
-                f"{stated[0][1]} gives {what} in {stated[0][0]}, but {owner} in {unit}. "
-                "Export or convert them to the same unit."
-            )
-    return stated[0][0] if stated else None
-
-
-def _unit_key(unit: str) -> str:
-    short = key(unit).strip("()[]")
-    return _UNITS.get(short, short)
 
 
 def step(axis: FloatArray) -> float:
@@ -145,14 +102,3 @@ def alignment_note(grid: FloatArray, interpolated: bool) -> str:
     if interpolated:
         note += " Some were interpolated, which smooths their noise a little; one axis for all is better."
     return note
-
-
-def check_same_scale(values: Sequence[FloatArray], unit: str | None, owners: Sequence[str]) -> None:
-    """Transmittance is called so whether it runs to 1 or to 100."""
-    if unit and _unit_key(unit) in ("transmittance", "reflectance"):
-        tops = [float(each.max()) for each in values]
-        if min(tops) < 1.5 and max(tops) > 15:
-            raise InputError(
-                f"{owners[int(np.argmin(tops))]} gives its {unit} as a fraction, but "
-                f"{owners[int(np.argmax(tops))]} in percent. Export or convert them to the same unit."
-            )

@@ -4,7 +4,8 @@ import numpy as np
 
 from atypicality.arrays import FloatArray
 from atypicality.sample import vocabulary
-from atypicality.sample.table import Table, is_whole, throughout
+from atypicality.sample.patterns import counts_again, counts_slowly, counts_up
+from atypicality.sample.table import Table
 
 
 def find_counters(table: Table, columns: list[int]) -> list[int]:
@@ -33,22 +34,5 @@ def _is_counter(name: str, numbers: FloatArray, leading: bool, fewest: int) -> b
     if len(numbers) >= needed and counts_up(numbers):
         return True
     # A grade that is mostly 1 also keeps returning to it, but stays there.
-    in_blocks = (counts_again(numbers) and np.all(np.diff(numbers))) or (leading and _counts_slowly(numbers))
+    in_blocks = (counts_again(numbers) and np.all(np.diff(numbers))) or (leading and counts_slowly(numbers))
     return bool(in_blocks) and len(numbers) >= fewest + 2 and numbers.max() >= numbers.min() + 2
-
-
-def counts_up(numbers: FloatArray) -> bool:
-    """4 5 6 7."""
-    return is_whole(numbers[:1]) and throughout(lambda some: some[1:] == some[:-1] + 1, numbers)
-
-
-def counts_again(numbers: FloatArray) -> bool:
-    """1 2 3 1 2 1 2 3."""
-    return numbers[0] == 1 and throughout(lambda some: (some[1:] == some[:-1] + 1) | (some[1:] == 1), numbers)
-
-
-def _counts_slowly(numbers: FloatArray) -> bool:
-    """4 4 4 5 5 6 6 6."""
-    return is_whole(numbers[:1]) and throughout(
-        lambda some: (some[1:] == some[:-1]) | (some[1:] == some[:-1] + 1), numbers
-    )

@@ -8,7 +8,8 @@ from atypicality.arrays import FloatArray
 from atypicality.sample.lazy import Coded, Prefixed
 from atypicality.sample.numerals import numbers_of
 from atypicality.sample.origin import Origin
-from atypicality.sample.table import Table, tidy
+from atypicality.sample.table import Table
+from atypicality.sample.tidying import tidy
 
 INDEX = "index"
 

@@ -8,15 +8,14 @@ import numpy as np
 from atypicality.errors import InputError
 from atypicality.sample import axes
 from atypicality.sample.compaction import keep_columns
-from atypicality.sample.counters import counts_up
 from atypicality.sample.gaps import not_a_number, option
 from atypicality.sample.lazy import pick
 from atypicality.sample.names import key, keys, position
 from atypicality.sample.numerals import either_number, written
+from atypicality.sample.patterns import counts_up, is_whole
 from atypicality.sample.sample import Sample
 from atypicality.sample.selection import as_label, only_columns
-from atypicality.sample.table import is_whole
-from atypicality.sample.vocabulary import split_unit
+from atypicality.sample.units import check_same_scale, common_unit, split_unit
 from atypicality.text import counted, listed
 
 
@@ -28,9 +27,9 @@ def match(*samples: Sample) -> tuple[Sample, ...]:
     ):
         return _with_curves(samples)
     owners = [sample.origin.name for sample in samples]
-    axes.common_unit([sample.axis_unit for sample in samples], owners, "its axis")
-    unit = axes.common_unit([sample.value_unit for sample in samples], owners, "its values")
-    axes.check_same_scale([sample.values for sample in samples], unit, owners)
+    common_unit([sample.axis_unit for sample in samples], owners, "its axis")
+    unit = common_unit([sample.value_unit for sample in samples], owners, "its values")
+    check_same_scale([sample.values for sample in samples], unit, owners)
     if all(sample.axis is not None for sample in samples):
         return _with_curves(_on_one_axis(samples))
     samples = _without_dropped(_same_counters(samples))
@@ -108,7 +107,7 @@ def _by_name(samples: Sequence[Sample]) -> list[Sample]:
         matched.append(sample)
     for column, name in enumerate(first.measurements if sum(bool(s.units) for s in matched) > 1 else ()):
         units = [sample.units.get(sample.measurements[column]) for sample in matched]
-        axes.common_unit(units, [sample.origin.name for sample in matched], split_unit(name)[0])
+        common_unit(units, [sample.origin.name for sample in matched], split_unit(name)[0])
     return [s if s is first else replace(s, measurements=first.measurements) for s in matched]
 
 

@@ -6,14 +6,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from atypicality.arrays import FloatArray
 from atypicality.errors import InputError
 from atypicality.sample import vocabulary
 from atypicality.sample.choices import Choices
 from atypicality.sample.counters import find_counters
 from atypicality.sample.names import first_repeat, position
 from atypicality.sample.numerals import either_number, is_missing, stands_for_number
-from atypicality.sample.table import Table, is_whole
+from atypicality.sample.patterns import has_fractions, is_whole
+from atypicality.sample.table import Table
 from atypicality.text import listed
 
 _RANGE = re.compile(r"(.+?)\.\.(.+)")
@@ -83,10 +83,6 @@ def _is_label(table: Table, column: int) -> bool:
         return bool(unread.all())
     words = [cell for cell in cells if not is_missing(cell)]
     return 2 * sum(map(stands_for_number, words)) < len(words)
-
-
-def has_fractions(numbers: FloatArray) -> bool:
-    return not is_whole(numbers[:1000][np.isfinite(numbers[:1000])])
 
 
 def _check(table: Table, measurements: list[int], labels: list[int]) -> None:

@@ -16,7 +16,7 @@ from atypicality.sample.origin import Origin
 from atypicality.sample.sample import Sample
 from atypicality.sample.sources import source_labels
 from atypicality.sample.square import square_from_table, symmetric
-from atypicality.sample.table import tidy
+from atypicality.sample.tidying import tidy
 from atypicality.text import counted, listed
 
 

@@ -11,7 +11,7 @@ from atypicality.sample.labels import first_clash, having
 from atypicality.sample.lazy import pick
 from atypicality.sample.names import first_rows, key
 from atypicality.sample.sample import Sample
-from atypicality.sample.table import tidy
+from atypicality.sample.tidying import tidy
 from atypicality.sample.vocabulary import Role, role
 from atypicality.text import counted, listed
 

@@ -141,12 +141,12 @@ def _sides(table: Table, source: int | None) -> tuple[Sequence[str], list[int], 
     """The rows' names, the columns of scores, and those columns' names."""
     named_by = name_column(table)
     in_rows = set() if named_by is None else set(keys(table.labels(named_by)))
-    header, numberless = keys(table.header), table.numberless()
+    header, numberless = keys(table.header), set(filter(table.is_numberless, table.texts))
 
     def is_label(column: int) -> bool:
         if column in (named_by, source) or header[column] in in_rows:
             return column in (named_by, source)
-        worded = numberless[column] and not all(map(is_missing, table.labels(column)))
+        worded = column in numberless and not all(map(is_missing, table.labels(column)))
         return bool(worded or not header[column] or column in table.known_labels)
 
     labels = [column for column in range(len(header)) if is_label(column)]
@@ -158,7 +158,7 @@ def _sides(table: Table, source: int | None) -> tuple[Sequence[str], list[int], 
     column_names = [table.header[column] for column in columns]
     if named_by is not None and len(columns) <= len(table) + 1:
         return table.labels(named_by), columns, column_names
-    worded = [table.labels(c) for c in labels if c != source and numberless[c] and any(table.labels(c))]
+    worded = [table.labels(c) for c in labels if c != source and c in numberless and any(table.labels(c))]
     row_names = worded[0] if worded else column_names if table.named else numbered(len(table))
     if len(columns) != len(table) or (table.named and not _respelled(row_names, column_names)):
         raise InputError(_not_square(table, row_names if worded else numbered(len(table)), column_names))

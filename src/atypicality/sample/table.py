@@ -1,23 +1,18 @@
 """Named columns of cells, from a file or a data frame, before anything is taken as anything."""
 
-import re
-import unicodedata
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
 
 import numpy as np
 
-from atypicality.arrays import BoolArray, FloatArray, IntArray
+from atypicality.arrays import FloatArray, IntArray
 from atypicality.sample.compaction import keep_rows
 from atypicality.sample.lazy import Coded, Prefixed, pick
-from atypicality.sample.names import find
+from atypicality.sample.names import find, key
 from atypicality.sample.numerals import written
 from atypicality.sample.origin import Origin
-from atypicality.sample.packed import Packed
-
-_INVISIBLE = re.compile(r"\x1b\[[\d;]*m|[\x00\u200b\ufeff]")
-_WHOLE = re.compile(r"\d+[.,]0+")
+from atypicality.sample.patterns import is_whole, throughout
+from atypicality.sample.tidying import tidied
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,9 +47,16 @@ class Table:
         """Whether a column holds only finite numbers."""
         return column not in self.texts or throughout(np.isfinite, self.numbers[:, column])
 
-    def numberless(self) -> BoolArray:
-        """Which columns hold no number at all."""
-        return np.all(np.isnan(self.numbers), axis=0)
+    def is_numberless(self, column: int) -> bool:
+        return throughout(np.isnan, self.numbers[:, column])
+
+    def has_finite(self, column: int) -> bool:
+        return not throughout(lambda some: ~np.isfinite(some), self.numbers[:, column])
+
+    def unit_column(self) -> int | None:
+        return next(
+            (column for column, name in enumerate(self.header) if key(name) in ("unit", "units")), None
+        )
 
     def find(self, name: str) -> int:
         return find(name, self.header, self.origin.name)
@@ -76,13 +78,10 @@ class Table:
             if is_whole(numbers):
                 return Prefixed("", numbers.astype(np.int64))
             return list(map(written, numbers.tolist()))
-        cells = Coded.of(self.texts[column])
-        tidied = (
-            cells if _are_tidy(Packed.of(cells.texts)) else Coded(list(map(tidy, cells.texts)), cells.codes)
-        )
-        if "" in tidied.texts and not np.isnan(numbers).all():
-            return [cell or written(value) for cell, value in zip(tidied, numbers.tolist(), strict=True)]
-        return tidied
+        cells = tidied(Coded.of(self.texts[column]))
+        if "" in cells.texts and not self.is_numberless(column):
+            return [cell or written(value) for cell, value in zip(cells, numbers.tolist(), strict=True)]
+        return cells
 
     def noting(self, *notes: str) -> "Table":
         return replace(self, origin=self.origin.noting(*notes))
@@ -97,30 +96,3 @@ class Table:
     def _with_rows(self, numbers: FloatArray, rows: IntArray) -> "Table":
         texts = {column: pick(cells, rows) for column, cells in self.texts.items()}
         return replace(self, numbers=numbers, texts=texts, places=pick(self.places, rows))
-
-
-def tidy(cell: str) -> str:
-    """A label without what cannot be seen in it, and with 12.0 as 12."""
-    if cell.isascii() and cell.isalnum():
-        return cell
-    text = unicodedata.normalize("NFC", " ".join(_INVISIBLE.sub("", cell).split()))
-    return text.rstrip("0")[:-1] if _WHOLE.fullmatch(text) else text
-
-
-def _are_tidy(cells: Packed) -> bool:
-    """Whether `tidy` would certainly change none of the cells, found without a step for each."""
-    text = cells.joined
-    if " " in text and ("  " in text or cells.start_with(" ").any() or cells.end_with(" ").any()):
-        return False
-    whole = any(mark in text and f"{mark}0" in text for mark in ".,")
-    return text.isprintable() and not whole and unicodedata.is_normalized("NFC", text)
-
-
-def is_whole(numbers: FloatArray) -> bool:
-    return throughout(lambda some: (np.abs(some) < 2**53) & (some == np.rint(some)), numbers)
-
-
-def throughout(holds: Callable[[FloatArray], Any], numbers: FloatArray) -> bool:
-    """Whether a test is true all along a column. It is tried on the start first, where most columns fail it."""
-    start = 1000
-    return bool(np.all(holds(numbers[:start])) and (len(numbers) <= start or np.all(holds(numbers.copy()))))

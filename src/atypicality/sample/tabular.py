@@ -10,17 +10,19 @@ from atypicality.errors import InputError
 from atypicality.sample.axes import axis_of
 from atypicality.sample.choices import Choices
 from atypicality.sample.compaction import keep_columns
-from atypicality.sample.counters import counts_again, counts_up
 from atypicality.sample.gaps import settle_gaps
 from atypicality.sample.labels import check_labels, name_objects
 from atypicality.sample.lazy import Deferred, Prefixed, numbered
 from atypicality.sample.names import find
 from atypicality.sample.objects import filled_down, find_objects
-from atypicality.sample.roles import Roles, assign_roles, has_fractions
+from atypicality.sample.patterns import counts_again, counts_up, has_fractions
+from atypicality.sample.roles import Roles, assign_roles
 from atypicality.sample.sample import Sample
 from atypicality.sample.sources import source_labels
-from atypicality.sample.table import Table, tidy
-from atypicality.sample.vocabulary import Role, role, split_unit
+from atypicality.sample.table import Table
+from atypicality.sample.tidying import tidy
+from atypicality.sample.units import split_unit
+from atypicality.sample.vocabulary import Role, role
 from atypicality.text import counted, listed
 
 SOURCE = "source (given)"

@@ -6,6 +6,8 @@ from collections.abc import Collection
 from enum import Enum
 from functools import lru_cache
 
+from atypicality.sample.units import split_unit
+
 
 class Role(Enum):
     """Kinds of label. In a name of several words the later kind wins: 'fragment replicate' is a replicate."""
@@ -116,23 +118,3 @@ def are_elements(names: Collection[str]) -> bool:
     """Li7, Na23 and Mg25 are; K1, K2 and K3 are objects."""
     symbols = {name.strip().strip("0123456789") for name in names if is_element(name.strip())}
     return len(symbols) >= max(3, 0.7 * len(names)) and any(len(symbol) > 1 for symbol in symbols)
-
-
-_UNIT = re.compile(
-    r"(?i)(?:pp[mbt]w?|(?:wt|at|mol|mass)\.? ?%|%[trw]?|‰|[kmµμunp]?(?:g|l|m|mol|s|v|ev|hz|pa|n|j|w)"
-    r"(?:\^?-?[123]|⁻¹|[²³])?|cm(?:\^?-?[123]|⁻¹|[²³])?|cps|counts?|a\.? ?u\.?|abs|absorbance|transmittance"
-    r"|reflectance|°[cf]?|deg|min|sec|riu?|ratio|units?|1|-|–|—)"
-)
-
-
-def is_unit(text: str) -> bool:
-    bare = text.strip()
-    if len(bare) > 2 and bare[0] + bare[-1] in ("()", "[]"):
-        return True
-    return bare != "1" and all(_UNIT.fullmatch(part.strip()) for part in bare.split("/"))
-
-
-def split_unit(name: str) -> tuple[str, str | None]:
-    """'Zr90 (ppm)' as Zr90 and ppm."""
-    found = re.fullmatch(r"(.+?) ?[(\[]([^()\[\]]+)[)\]]", name) if name.endswith((")", "]")) else None
-    return (found[1], found[2]) if found and is_unit(found[2]) else (name, None)

@@ -1,0 +1,108 @@
+"""Tables in, a result out: what `atypicality detect` does."""
+
+from copy import copy
+from typing import Any
+
+from sklearn.base import clone
+
+from atypicality.detectors import DEFAULT, DETECTORS, named
+from atypicality.detectors.base import Detector
+from atypicality.detectors.columns import known_columns
+from atypicality.detectors.detection import Detection
+from atypicality.detectors.discovery import qvalues
+from atypicality.detectors.groups import sibling_label
+from atypicality.errors import InputError, check_choice, check_probability
+from atypicality.sample.intake import as_sample
+from atypicality.sample.matching import match
+
+
+def detect(
+    training: Any,
+    new: Any = None,
+    *,
+    detector: str | Detector | None = None,
+    alpha: float | None = None,
+    fdr: float | None = None,
+    abnormal: Any = None,
+) -> Detection:
+    """Flag the new objects that are unlike the training objects or, without `new`, the odd ones among those.
+
+    The data are arrays, data frames or what `read` returns: labels are kept, replicates averaged, and columns
+    matched by name. `training` may instead be a fitted detector. `detector` is a short name or an estimator.
+
+    >>> rows = np.random.default_rng(0).normal(size=(30, 4))
+    >>> detect(rows, [[0, 0, 0, 0], [0, 9, 0, 0]]).flagged
+    array([False,  True])
+    """
+    if fdr is not None:
+        check_probability("fdr", fdr)
+    given = {"training": training, "new": new, "abnormal": abnormal}
+    fitted, siblings = isinstance(training, Detector), None
+    samples = {
+        role: as_sample(data, f"{role} objects")
+        for role, data in given.items()
+        if data is not None and not isinstance(data, Detector)
+    }
+    if fitted:
+        if new is None or detector is not None or abnormal is not None:
+            raise InputError(
+                "A fitted detector only scores new objects. Give those, and no detector or abnormal ones."
+            )
+        chosen = _checked(copy(training), alpha)
+        samples["new"] = known_columns(chosen).matched(samples["new"])
+    else:
+        chosen = _checked(_unfitted(detector), alpha)
+        if abnormal is not None and not chosen._learns_from_abnormal:
+            raise InputError(
+                "Abnormal examples only help to choose a Gaussian width: use ocsvm, svdd or kde."
+            )
+        samples = {
+            role: each.averaged() for role, each in zip(samples, match(*samples.values()), strict=True)
+        }
+        siblings = sibling_label(samples["training"])
+        groups = list(samples["training"].labels[siblings]) if siblings and chosen.takes_groups else None
+        chosen.fit(samples["training"], abnormal=samples.get("abnormal"), groups=groups)
+    if new is None:
+        tested, scores, pvalues = samples["training"], chosen.training_scores(), chosen.training_pvalues()
+    else:
+        tested = samples["new"]
+        scores, pvalues = chosen._by_blocks(chosen._judged, chosen._checked(tested, fitting=False)).T
+    adjusted = None if fdr is None else qvalues(pvalues)
+    flagged = (pvalues if adjusted is None else adjusted) <= (fdr or chosen._level())
+    worst = chosen.worst_features(tested) if hasattr(chosen, "worst_features") else None
+    return Detection(
+        chosen,
+        samples.get("training"),
+        samples.get("new"),
+        scores,
+        pvalues,
+        flagged,
+        chosen._level(),
+        fdr,
+        adjusted,
+        worst,
+        samples.get("abnormal"),
+        siblings,
+    )
+
+
+def _unfitted(detector: str | Detector | None) -> Detector:
+    if isinstance(detector, Detector):
+        return clone(detector)
+    name = DEFAULT if detector is None else str(detector).lower().replace("-", "").replace("_", "")
+    name = next((short for short, place in DETECTORS.items() if place.lower().endswith(f".{name}")), name)
+    check_choice("detector", name, DETECTORS)
+    return named(name)()
+
+
+def _checked(detector: Detector, alpha: float | None) -> Detector:
+    if alpha is not None:
+        detector.alpha = alpha
+    if detector.alpha is None:
+        raise InputError("A detector with alpha=None has no p-values. Set alpha and fit it again.")
+    detector._level()
+    if not detector._takes_measurements:
+        raise InputError(
+            "This detector takes scores or a response, not measurements alone. Call its own methods."
+        )
+    return detector

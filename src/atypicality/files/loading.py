@@ -1,0 +1,57 @@
+"""One file as a table, and then as a sample."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from atypicality.errors import InputError
+from atypicality.files.assembly import table_from_grid
+from atypicality.files.columnwise import read_columnwise
+from atypicality.files.content import opened
+from atypicality.files.formats import read_content
+from atypicality.files.grid import Grid
+from atypicality.files.layout import find_layout
+from atypicality.files.long import read_long
+from atypicality.files.options import Options
+from atypicality.files.paths import Entry
+from atypicality.files.stacking import stacked
+from atypicality.sample.choices import Choices
+from atypicality.sample.origin import InputFile
+from atypicality.sample.sample import Sample
+from atypicality.sample.selection import narrowed
+from atypicality.sample.table import Table
+from atypicality.sample.tabular import describe, sample_from_table
+
+
+def load(entry: Entry, options: Options, choices: Choices) -> Table | list[Sample]:
+    name = str(entry.path)
+    if entry.sheet is not None:
+        options, name = replace(options, sheet=entry.sheet), f"{name}#{entry.sheet}"
+    with opened(entry.path, name) as content:
+        parts = read_content(content, options)
+        loaded = table_from_grid(parts, options, choices) if isinstance(parts, Grid) else parts
+        files = (InputFile(str(entry.path), content.sha256()),)
+    if isinstance(loaded, Table):
+        return replace(loaded, origin=replace(loaded.origin, files=files))
+    return [replace(sample, origin=replace(sample.origin, files=files)) for sample in loaded]
+
+
+def plain_table(path: Path) -> Table:
+    table = load(Entry(path, ""), Options(header_row=1), Choices())
+    if not isinstance(table, Table):
+        raise InputError(f"{path} holds spectra, not a table of objects and their sources.")
+    return table
+
+
+def as_objects(
+    loaded: Table | list[Sample], options: Options, choices: Choices, among_many: bool = False
+) -> Sample:
+    if not isinstance(loaded, Table):
+        sample = stacked(loaded, loaded[0].origin.files[0].path)
+        sample = narrowed(replace(sample, labels={"name": sample.names}), choices)
+        return sample.noting(describe(sample)[0])
+    layout = (
+        options.layout if options.layout in ("rows", "columns", "long") else find_layout(loaded, among_many)
+    )
+    if layout == "columns":
+        return stacked(read_columnwise(loaded, choices), loaded.origin.name)
+    return read_long(loaded, choices) if layout == "long" else sample_from_table(loaded, choices)

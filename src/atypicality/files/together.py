@@ -1,0 +1,57 @@
+"""Several files, or a folder, read as one sample."""
+
+from dataclasses import replace
+from typing import Any
+
+from atypicality.files import limits
+from atypicality.files.loading import as_objects, load
+from atypicality.files.options import Options
+from atypicality.files.paths import Listing
+from atypicality.files.stacking import stacked
+from atypicality.sample.choices import Choices
+from atypicality.sample.names import key
+from atypicality.sample.sample import Sample
+from atypicality.sample.selection import narrowed
+
+FILE, FOLDER = "file", "folder"
+
+
+def read_together(listing: Listing, options: Options, choices: Choices) -> Sample:
+    """Each file is read by itself, except for choices that concern the files and folders themselves."""
+    inner, outer = _divided(choices)
+    parts, cells = [], 0
+    for entry in listing.entries:
+        parts.append(as_objects(load(entry, options, inner), options, inner, among_many=True))
+        cells += parts[-1].values.size
+        limits.check(listing.name, cells, limits.CELLS, "cells")
+    sample = stacked(parts, listing.name).noting(f"{len(parts):,} files are read together.", *listing.notes)
+    entries = [entry for entry, part in zip(listing.entries, parts, strict=True) for _ in range(len(part))]
+    labels = {FILE: [entry.path.stem for entry in entries], **sample.labels}
+    if listing.by_folder or FOLDER in map(key, choices.labels):
+        labels = {FOLDER: [entry.folder for entry in entries], **labels}
+    unspoken = choices.source is None and choices.group is None
+    if listing.by_folder and unspoken and FOLDER not in map(key, outer.ignore + outer.object):
+        outer, sample = replace(outer, source=FOLDER), sample.noting("Each folder is one source.")
+    return replace(narrowed(replace(sample, labels=labels), outer), unfound=sample.unfound)
+
+
+def _divided(choices: Choices) -> tuple[Choices, Choices]:
+    """The choices for each file, and those for all the files' rows together."""
+
+    def across(name: Any) -> bool:
+        return not isinstance(name, str) or key(name) in (FILE, FOLDER)
+
+    outer = Choices(
+        ignore=tuple(filter(across, choices.ignore)),
+        object=choices.object if any(map(across, choices.object)) else (),
+        source=choices.source if across(choices.source) else None,
+    )
+    inner = replace(
+        choices,
+        ignore=tuple(name for name in choices.ignore if not across(name)),
+        object=() if outer.object else choices.object,
+        source=None if across(choices.source) else choices.source,
+        group=None,
+        members=(),
+    )
+    return inner, outer
