@@ -119,6 +119,7 @@ def random_table(rng):
         "id": lambda row: f"{row + 1}",
         "fragment": lambda row: f"{row // 2:03}",
         "replicate": lambda row: f"{row % 2 + 1}",
+        "date": lambda row: f"2021-03-04T12:{row:02}",
         "colour": lambda row: rng.choice(["red", "green", "7"]),
     }
     columns = dict(rng.sample(sorted(labels.items()), rng.randrange(4)))
@@ -162,6 +163,11 @@ def test_arrow_and_the_rows_agree_on_every_result_and_every_error(read, blocks, 
 def test_usual_lines_do_not_need_the_slow_path(read, blocks, line):
     read("\n".join(["name,x,y", *["A,1.25,2.75"] * 20, *[line] * 50]), missing="drop-rows")
     assert blocks and all(blocks)
+
+
+def test_every_cell_may_state_a_limit_of_its_own(read):
+    lines = ["name,x,y", *["A,1.25,2.75"] * 3000, *(f"B,<{row},1.5" for row in range(100_000))]
+    assert np.array_equal(read("\n".join(lines), below_limit="limit").values[3000:, 0], np.arange(100_000))
 
 
 def test_a_quoted_line_end_may_fall_anywhere_among_the_chunks(read, blocks):

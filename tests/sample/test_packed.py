@@ -14,6 +14,7 @@ def test_packed_texts_behave_as_a_list_does(first, second, rows):
     assert list(cells) == texts and cells[-1] == texts[-1] and ("" in cells) == ("" in texts)
     assert list(cells.pick(np.array(rows, dtype=int))) == [texts[row] for row in rows]
     assert cells.start_with("a0").tolist() == [text.startswith(("a", "0")) for text in texts]
+    assert cells.contain("a").tolist() == ["a" in text for text in texts]
     assert cells.end_with(" ").tolist() == [text.endswith(" ") for text in texts]
 
 

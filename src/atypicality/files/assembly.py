@@ -43,11 +43,9 @@ def table_from_grid(grid: Grid, options: Options, choices: Choices) -> Table:
     shape = Shape(header, mark, frozenset(labels))
     body = Body(name, shape, named=heading.header is not None, trusted=bool(options.mark))
     blocks = list(body.blocks(first_rows, heading.start + 1))
-    if grid.rest is None:
-        rest: Iterator[Block | list[Row]] = batches(grid.rows)
-    else:
-        worded = {column for block in blocks for column, cells in block.texts.items() if has_words(cells)}
-        rest = grid.rest(replace(shape, texts=frozenset(worded)))
+    worded = {column for block in blocks for column, cells in block.texts.items() if has_words(cells)}
+    body.shape = replace(shape, texts=frozenset(worded))
+    rest = batches(grid.rows) if grid.rest is None else grid.rest(body.shape)
     numbers, texts, row_numbers = _joined(
         chain(blocks, body.remaining(rest, len(head) + 1)), len(header), grid
     )

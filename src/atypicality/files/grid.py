@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import chain
 
 import numpy as np
@@ -40,6 +41,10 @@ class Shape:
     @property
     def width(self) -> int:
         return len(self.header)
+
+    @cached_property
+    def worded(self) -> frozenset[int]:
+        return self.labels | self.texts
 
 
 @dataclass(frozen=True)
@@ -98,9 +103,9 @@ def parse_rows(rows: Sequence[Row], row_numbers: Sequence[int], shape: Shape) ->
     numbers = numbers_of(cells, shape.mark).reshape(len(rows), shape.width)
     unread = ~np.isfinite(numbers)
     texts = {}
-    for column in shape.labels.union(np.flatnonzero(unread.any(axis=0)).tolist()):
+    for column in shape.worded.union(np.flatnonzero(unread.any(axis=0)).tolist()):
         own, lacking = Coded.of(cells[column :: shape.width]), np.flatnonzero(unread[:, column])
-        if column not in shape.labels and not has_words(gaps := own.pick(lacking)):
+        if column not in shape.worded and not has_words(gaps := own.pick(lacking)):
             texts[column] = gaps.placed(lacking, len(rows))
         elif not are_counts(packed := Packed.of(own.texts)):
             texts[column] = Coded(packed, own.codes)

@@ -72,13 +72,21 @@ class Packed(Lazy):
     def end_with(self, characters: str) -> BoolArray:
         return self._have(characters, self.offsets[1:] - 1)
 
+    def contain(self, characters: str) -> BoolArray:
+        found = np.append(_among(self._bytes, characters), False)
+        return np.logical_or.reduceat(found, self.offsets)[:-1] & (self.sizes > 0)
+
     def _have(self, characters: str, positions: IntArray) -> BoolArray:
-        wanted = np.zeros(256, bool)
-        wanted[list(characters.encode())] = True
         if not self.data:
             return np.zeros(len(self), bool)
-        return wanted.take(self._bytes.take(positions, mode="clip")) & (self.offsets[1:] > self.offsets[:-1])
+        return _among(self._bytes.take(positions, mode="clip"), characters) & (self.sizes > 0)
 
     @property
     def _bytes(self) -> NDArray[np.uint8]:
         return np.frombuffer(self.data, np.uint8)
+
+
+def _among(codes: NDArray[np.uint8], characters: str) -> BoolArray:
+    wanted = np.zeros(256, bool)
+    wanted[list(characters.encode())] = True
+    return wanted.take(codes)
