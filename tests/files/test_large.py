@@ -22,8 +22,8 @@ def blocks(monkeypatch):
     """Makes every file a large one, and lists whether each chunk was regular."""
     monkeypatch.setattr(assembly, "HEAD_ROWS", 12)
     monkeypatch.setattr(content, "PIECE_BYTES", 64)
-    for name, size in (("LARGE_BYTES", 0), ("CHUNK_CHARACTERS", 150), ("CHARACTERS_A_COLUMN", 0)):
-        monkeypatch.setattr(delimited, name, size)
+    monkeypatch.setattr(delimited, "LARGE_BYTES", 0)
+    monkeypatch.setattr(delimited, "CHUNK_CHARACTERS", 150)
     taken, block = [], RegularLines.block
 
     def watched(self, text):

@@ -18,10 +18,7 @@ from atypicality.sample.origin import Origin
 
 LARGE_BYTES = 1 << 20
 """A smaller file is read row by row in less time than Arrow takes to load."""
-CHUNK_CHARACTERS = 1 << 21
-CHARACTERS_A_COLUMN = 1 << 11
-"""Arrow takes a few steps for each column of each chunk, so a wide table needs longer chunks."""
-MOST_CHARACTERS = 1 << 24
+CHUNK_CHARACTERS = 1 << 20
 THREADS = 2
 EXAMINED_CHARACTERS = 200_000
 
@@ -115,10 +112,9 @@ def _chunks(stream: io.TextIOWrapper, separator: str, shape: Shape) -> Iterator[
     from atypicality.files.regular import RegularLines
 
     regular = RegularLines(shape, separator)
-    size = min(max(CHUNK_CHARACTERS, CHARACTERS_A_COLUMN * shape.width), MOST_CHARACTERS)
     ahead: deque[Future[tuple[str, Block | None]]] = deque()
     with ThreadPoolExecutor(THREADS) as pool:
-        while text := stream.read(size) + stream.readline():
+        while text := stream.read(CHUNK_CHARACTERS) + stream.readline():
             ahead.append(pool.submit(lambda text: (text, regular.block(text)), text))
             if len(ahead) > THREADS:
                 yield ahead.popleft().result()
