@@ -1,4 +1,4 @@
-"""Large files are parsed in chunks, by Arrow where the lines are regular. Nothing else may show it."""
+"""Large files are parsed in chunks, all at once where the lines are regular. Nothing else may show it."""
 
 import hashlib
 import os
@@ -149,7 +149,7 @@ def outcome(read, text, options):
     return sample.values.tobytes(), labels, list(sample.names), list(sample.places), sample.origin
 
 
-def test_arrow_and_the_rows_agree_on_every_result_and_every_error(read, blocks, monkeypatch):
+def test_chunks_and_rows_agree_on_every_result_and_every_error(read, blocks, monkeypatch):
     rng = random.Random(0)
     tables = [random_table(rng) for _ in range(600)]
     fast = [outcome(read, *table) for table in tables]
@@ -159,7 +159,9 @@ def test_arrow_and_the_rows_agree_on_every_result_and_every_error(read, blocks, 
         assert outcome(read, *table) == expected, table
 
 
-@pytest.mark.parametrize("line", ["G,<0.1,2.5", "G,,NA", '"G, left", 1e-3, 2.5', "Süd,1.5,2.5\r\r"])
+@pytest.mark.parametrize(
+    "line", ["G,<0.1,2.5", "G,,NA", "G,LOD,not detected", '"G, left", 1e-3, 2.5', "Süd,1.5,2.5\r\r"]
+)
 def test_usual_lines_do_not_need_the_slow_path(read, blocks, line):
     read("\n".join(["name,x,y", *["A,1.25,2.75"] * 20, *[line] * 50]), missing="drop-rows")
     assert blocks and all(blocks)

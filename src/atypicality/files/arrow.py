@@ -42,8 +42,8 @@ class Strings:
         return Strings(coded.dictionary), codes.astype(np.min_scalar_type(len(coded.dictionary)))
 
     def floats(self, wanted: BoolArray) -> FloatArray:
-        """Rounded as `float` rounds them. 0 for those not wanted, and ValueError if another is no number."""
+        """Rounded as `float` rounds them. ValueError if a wanted one is no number; the others have any value."""
         valid = pa.py_buffer(np.packbits(wanted, bitorder="little"))
         array = pa.Array.from_buffers(pa.string(), len(wanted), [valid, *self.array.buffers()[1:]])
         values = pc.cast(array, pa.float64(), memory_pool=_POOL).buffers()[1]
-        return np.where(wanted, np.frombuffer(values, float, len(wanted)), 0)
+        return np.frombuffer(values, float, len(wanted))

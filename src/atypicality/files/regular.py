@@ -38,8 +38,10 @@ class RegularLines:
         rows, padded = np.flatnonzero(lines.filled), Strings.of(lines.data, lines.offsets)
         numbers = self._measurements(lines, len(rows))
         count, width = numbers.shape
+        others = [*self.shape.worded, *range(self.shape.width, width)]
+        numbers[:, others] = 0
         kept = self._gaps(padded, numbers)
-        for column in [*self.shape.worded, *range(self.shape.width, width)]:
+        for column in others:
             distinct, codes = padded.take(np.arange(column, count * width, width)).distinct()
             texts = (distinct := distinct.stripped()).packed()
             if column >= self.shape.width:
@@ -56,7 +58,7 @@ class RegularLines:
         return Block(numbers[:, : self.shape.width], kept, rows, len(lines.filled) - 1 - int(rows[-1]))
 
     def _measurements(self, lines: Cut, count: int) -> FloatArray:
-        """NaN for each measurement that does not start as a number does, and 0 in the other columns."""
+        """NaN for each that does not start as a number does. The other columns are left to be filled."""
         data = lines.data
         if self.shape.mark == ",":
             # A comma and a point differ in one bit, so this swaps them.
@@ -107,7 +109,8 @@ class RegularLines:
         width, last = self.shape.width, numbers[:, self.measured[-1]]
         rows = np.flatnonzero(np.isnan(last) | (last == self.header[self.measured[-1]]))
         suspects = numbers[rows, :width]
-        for row in rows[(np.isnan(suspects) | (suspects == self.header)).all(axis=1)]:
-            cells = list(padded.take(row * numbers.shape[1] + np.arange(width)).packed())
-            if not span(cells) or tidy(cells[-1]) == self.shape.header[-1]:
+        rows = rows[(np.isnan(suspects) | (suspects == self.header)).all(axis=1)]
+        cells = list(padded.take((rows[:, None] * numbers.shape[1] + np.arange(width)).ravel()).packed())
+        for start in range(0, len(cells), width):
+            if not span(row := cells[start : start + width]) or tidy(row[-1]) == self.shape.header[-1]:
                 raise Irregular
