@@ -69,9 +69,9 @@ def test_a_precomputed_kernel_cross_validates_like_the_features():
 def test_a_grid_search_over_a_pipeline_finds_what_scikit_learns_finds():
     rows, labels = (part[:400] for part in load_digits(return_X_y=True))
     ours, theirs = (
-        GridSearchCV(make_pipeline(StandardScaler(), kind()), {"svc__C": [0.1, 10]}, cv=2).fit(
-            rows, labels.astype(str)
-        )
+        GridSearchCV(
+            make_pipeline(StandardScaler(), kind()), {"svc__C": [0.1, 10]}, cv=2, error_score="raise"
+        ).fit(rows, labels.astype(str))
         for kind in (SVC, svm.SVC)
     )
     assert ours.best_params_ == theirs.best_params_
@@ -120,3 +120,4 @@ def test_labels_of_wide_rows_follow_their_decisions_even_at_the_boundary(classes
     alone = [machine.predict(row[None])[0] for row in new]
     assert np.mean(np.not_equal(alone[:100], alone[100:200])) > 0.8
     assert list(machine.predict(new)) == alone
+    assert list(machine.predict(np.tile(rows[0], (300, 1)))) == [alone[200]] * 300

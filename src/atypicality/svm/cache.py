@@ -8,6 +8,8 @@ from atypicality.threads import over_rows
 
 _NARROW = 12
 """With fewer features, a kernel value is computed as fast as it is fetched."""
+_VALUES_A_FEATURE = 100_000
+"""Fresh memory is slow, so much of it is worth taking only for values that are slow to compute."""
 _FETCH_WORK = 8
 
 
@@ -17,8 +19,9 @@ class ColumnCache:
     def __init__(self, gram: Gram, most_values: int) -> None:
         self._gram = gram
         self._blocks: list[tuple[IntArray, FloatArray]] = []
-        cheap = gram.kernel.name in ("precomputed", "linear") or gram.points.shape[1] < _NARROW
-        self._room = 0 if cheap else most_values // len(gram)
+        width = gram.points.shape[1]
+        cheap = gram.kernel.name in ("precomputed", "linear") or width < _NARROW
+        self._room = 0 if cheap else min(most_values, _VALUES_A_FEATURE * width) // len(gram)
         self.computed = 0
         """Kernel values, so far."""
 

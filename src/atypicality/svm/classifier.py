@@ -155,7 +155,8 @@ class SVC(ClassifierMixin, BaseEstimator):
         sums, errors = (self._by_pair(list(each)) for each in zip(*products, strict=True))
         decisions = sums + self._intercepts
         unsure = (np.abs(decisions) <= errors).any(axis=1)
-        decisions[unsure] = self._pair_decisions(rows[unsure])
+        if unsure.any():
+            decisions[unsure] = self._pair_decisions(rows[unsure])
         return decisions > 0
 
     def _by_class(self) -> list[tuple[slice, FloatArray]]:
