@@ -29,6 +29,9 @@ class Strings:
     def stripped(self) -> "Strings":
         return Strings(pc.ascii_trim(self.array, " ", memory_pool=_POOL))
 
+    def left_stripped(self) -> "Strings":
+        return Strings(pc.ascii_ltrim(self.array, " ", memory_pool=_POOL))
+
     def take(self, positions: IntArray) -> "Strings":
         indices = pa.Array.from_buffers(
             pa.int32(), len(positions), [None, pa.py_buffer(positions.astype(np.int32))]

@@ -18,7 +18,7 @@ from atypicality.sample.origin import Origin
 
 LARGE_BYTES = 1 << 20
 """A smaller file is read row by row in less time than Arrow takes to load."""
-CHUNK_CHARACTERS = 1 << 20
+CHUNK_CHARACTERS = 1 << 21
 THREADS = 2
 EXAMINED_CHARACTERS = 200_000
 

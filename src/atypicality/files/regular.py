@@ -24,8 +24,8 @@ class RegularLines:
         self.shape, self.separator = shape, separator
         self.measured = np.delete(np.arange(shape.width), sorted(shape.worded))
         self.header = numbers_of(shape.header, shape.mark)
-        self.has_gaps = False
-        """Looking for gaps takes time, so it starts when the first is met."""
+        self.all_bare = True
+        """Whether every measurement so far was a number with nothing after it, which is quicker to assume."""
 
     def block(self, text: str) -> Block | None:
         """None if a line has another width, or has a cell that might be read in another way."""
@@ -63,15 +63,15 @@ class RegularLines:
         if self.shape.mark == ",":
             # A comma and a point differ in one bit, so this swaps them.
             data = data ^ ((data | 2) == ord(".")).view(np.uint8) * np.uint8(2)
-        cells = Strings.of(data, lines.offsets).stripped()
+        cells = Strings.of(data, lines.offsets)
         row = np.zeros((len(lines.offsets) - 1) // count, bool)
         row[self.measured] = True
         measured = np.tile(row, count)
-        if not self.has_gaps:
+        if self.all_bare:
             with suppress(ValueError):
-                return cells.floats(measured).reshape(count, -1)
-            self.has_gaps = True
-        texts = cells.packed()
+                return cells.left_stripped().floats(measured).reshape(count, -1)
+            self.all_bare = False
+        texts = (cells := cells.stripped()).packed()
         gaps = measured & ~(texts.start_with(digits) | (texts.start_with("+-.") & (texts.sizes > 1)))
         try:
             numbers = cells.floats(measured & ~gaps)

@@ -9,7 +9,7 @@ from atypicality.arrays import FloatArray
 
 VAST = 1e150
 """Sums and products of anything larger could overflow."""
-_START = 1000
+_STRETCH = 1 << 14
 
 
 def is_whole(numbers: FloatArray) -> bool:
@@ -17,17 +17,15 @@ def is_whole(numbers: FloatArray) -> bool:
 
 
 def throughout(holds: Callable[[FloatArray], Any], numbers: FloatArray) -> bool:
-    """Whether a test is true all along a column. It is tried on the start first, where most columns fail it."""
-    return bool(np.all(holds(numbers[:_START])) and (len(numbers) <= _START or np.all(holds(numbers.copy()))))
+    """Whether a test of numbers, or of neighbours, is true all along a column. Most fail at its start."""
+    starts = range(0, len(numbers), _STRETCH)
+    return all(np.all(holds(numbers[start : start + _STRETCH + 1].copy())) for start in starts)
 
 
 def is_monotonic(positions: FloatArray) -> bool:
-    def one_way(some: FloatArray) -> bool:
-        return bool(
-            np.all(np.abs(some) < VAST) and (np.all(some[1:] > some[:-1]) or np.all(some[1:] < some[:-1]))
-        )
-
-    return throughout(one_way, positions)
+    rising = throughout(lambda some: some[1:] > some[:-1], positions)
+    one_way = rising or throughout(lambda some: some[1:] < some[:-1], positions)
+    return one_way and throughout(lambda some: np.abs(some) < VAST, positions)
 
 
 def is_count(positions: FloatArray) -> bool:
@@ -53,7 +51,7 @@ def counts_slowly(numbers: FloatArray) -> bool:
 
 
 def has_fractions(numbers: FloatArray) -> bool:
-    return not is_whole(finite_part(numbers[:_START]))
+    return not is_whole(finite_part(numbers[:1000]))
 
 
 def finite_part(numbers: FloatArray) -> FloatArray:
