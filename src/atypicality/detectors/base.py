@@ -80,7 +80,12 @@ class Detector(OutlierMixin, Fitting):
             return function(self._scaled(rows))
         with one_blas_thread:
             starts = progress.track(range(0, len(rows), step), "Scoring", -(-len(rows) // step))
-            return np.concatenate([function(self._scaled(rows[start : start + step])) for start in starts])
+            for start in starts:
+                block = function(self._scaled(rows[start : start + step]))
+                if not start:
+                    results = np.empty((len(rows), *block.shape[1:]), block.dtype)
+                results[start : start + step] = block
+        return results
 
     def _calibrated(self) -> Calibration:
         check_fitted(self)

@@ -74,7 +74,7 @@ def _joined(blocks: Iterator[Block], width: int, grid: Grid) -> tuple[FloatArray
             # Growing in place spares a second copy of a large table.
             numbers.resize((count, width), refcheck=False)
         numbers[start:count] = block.numbers
-        rows.append(block.rows)
+        rows.append(block.rows.astype(np.int32))
         for column, cells in block.texts.items():
             pieces.setdefault(column, []).append((start, cells))
     if not count * width:
