@@ -30,6 +30,7 @@ def detect(
     The data are arrays, data frames or what `read` returns: labels are kept, replicates averaged, and columns
     matched by name. `training` may instead be a fitted detector. `detector` is a short name or an estimator.
 
+    >>> import numpy as np
     >>> rows = np.random.default_rng(0).normal(size=(30, 4))
     >>> detect(rows, [[0, 0, 0, 0], [0, 9, 0, 0]]).flagged
     array([False,  True])
