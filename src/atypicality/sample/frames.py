@@ -15,18 +15,22 @@ INDEX = "index"
 
 
 def is_frame(data: Any) -> bool:
-    return hasattr(data, "columns") and hasattr(data, "dtypes")
+    return hasattr(data, "columns") and hasattr(type(data), "dtypes")
 
 
 def table_from_frame(frame: Any, name: str) -> Table:
     is_pandas = hasattr(frame, "iloc")
-    header = [_heading(column) for column in frame.columns]
-    default_names = is_pandas and list(frame.columns) == list(range(len(header)))
+    columns, dtypes = (
+        (frame.columns.tolist(), frame.dtypes.tolist()) if is_pandas else (frame.columns, frame.dtypes)
+    )
+    header = list(map(_heading, columns))
+    default_names = is_pandas and columns == list(range(len(header)))
     named = not default_names or _names_the_columns(frame.index, frame)
-    kinds = [_kind(dtype) for dtype in frame.dtypes]
+    kinds = list(map(_kind, dtypes))
     numeric = [column for column, kind in enumerate(kinds) if kind == "number"]
     if is_pandas:
-        block = frame.iloc[:, numeric].to_numpy(dtype=float, na_value=np.nan)
+        measured = frame if len(numeric) == len(kinds) else frame.take(numeric, axis=1)
+        block = measured.to_numpy(dtype=float, na_value=np.nan)
         others = {column: frame.iloc[:, column] for column, kind in enumerate(kinds) if kind != "number"}
         places = Prefixed(f"{name}, index ", frame.index.to_numpy())
     else:
@@ -54,6 +58,9 @@ def _heading(column: Any) -> str:
 
 
 def _kind(dtype: Any) -> str:
+    # Naming a NumPy type is slow, and a wide frame has thousands.
+    if isinstance(dtype, np.dtype) and dtype.kind in "fiu":
+        return "number"
     name = str(dtype).lower()
     if name.startswith(("int", "uint", "float", "double", "decimal")) and not name.startswith("interval"):
         return "number"
