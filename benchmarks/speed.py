@@ -69,13 +69,14 @@ def row(race: Race) -> list[str]:
     ours, *others = seconds([race.ours, *race.peers.values()])
     cells = [race.name, duration(ours), f"{peak_megabytes(race.ours):.3g}"]
     if not others:
-        return [*cells, "", "", ""]
-    fastest, name = min(zip(others, race.peers, strict=True))
+        return [*cells, "", "", "", ""]
+    (fastest, name), *slower = sorted(zip(others, race.peers, strict=True))
     ratio = fastest / ours
     target = (
         "" if race.target is None else f"{race.target:.2g}" + (" **missed**" if ratio < race.target else "")
     )
-    return [*cells, f"{name}, {duration(fastest)}", f"{ratio:.2g}" if ratio < 10 else f"{ratio:.0f}", target]
+    rest = "; ".join(f"{peer}, {duration(taken)}" for taken, peer in slower)
+    return [*cells, f"{name}, {duration(fastest)}", f"{ratio:.3g}", target, rest]
 
 
 def main() -> None:
@@ -87,7 +88,10 @@ def main() -> None:
     for part in arguments.parts or known:
         print(f"\n## {part}")
         races = (race for race in import_module(f"speed_{part}").races() if arguments.k in race.name)
-        show(["work", "ours", "peak MB", "fastest peer", "times faster", "target"], map(row, races))
+        show(
+            ["work", "ours", "peak MB", "fastest peer", "times faster", "target", "other peers"],
+            map(row, races),
+        )
 
 
 if __name__ == "__main__":

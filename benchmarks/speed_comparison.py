@@ -10,6 +10,7 @@ from math import comb
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from race import Race
 from scipy import stats
 from scipy.spatial.distance import pdist, squareform
@@ -117,8 +118,23 @@ def small_cases():
         )
 
 
+def other_forms():
+    """The same cases as users also bring them."""
+    forms = {
+        "two decimals": lambda rows: rows.round(2),
+        "smooth curves": lambda rows: rows.cumsum(axis=1),
+        "data frames": lambda rows: pd.DataFrame(rows).add_prefix("x"),
+    }
+    for n, m, features in (10, 3, 18), (35, 5, 500):
+        for title, form in forms.items():
+            objects, name = list(map(form, case(n, m, features))), f"{n} v {m} × {features}, {title}"
+            ours = attribute("pvalue", *objects, order="random")
+            yield Race(f"p-value, {name}", ours, permutation_peers(*map(np.asarray, objects)), 2)
+
+
 def races():
     yield from small_cases()
+    yield from other_forms()
     for n, features in (200, 20), (2000, 20), (20_000, 20), (10, 1000), (10, 10_000), (10, 100_000):
         yield Race(
             f"growth, whole result, {n:,} v 3 × {features:,}", partial(whole, *case(n, 3, features, 2))
@@ -163,9 +179,10 @@ def commands():
         write(large, case(20_000, 5, 50, 1))
         yield Race("command: compare, 20,000 v 5 × 50", ours("compare", *large))
         yield Race("command: screen, 20,000 × 50", ours("screen", large[0]))
-        write(large, case(2000, 1_000_000, 10))
         flags = "--output", Path(folder, "flags.csv")
-        yield Race("command: detect, a million rows × 10", ours("detect", *large, *flags))
+        for features in 10, 50:
+            write(large, case(2000, 1_000_000, features))
+            yield Race(f"command: detect, a million rows × {features}", ours("detect", *large, *flags))
 
 
 def write(paths, tables):

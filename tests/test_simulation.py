@@ -29,6 +29,10 @@ def test_each_repetition_has_the_stream_of_its_seed_and_number(count, seed):
     assert np.array_equal(run(lambda _, rng: rng.random(3), count, seed=seed), streams(count, seed))
 
 
+def test_threads_give_the_same_streams_in_order():
+    assert np.array_equal(run(lambda _, rng: rng.random(3), 40, simulation.IN_THREADS), streams(40))
+
+
 def test_any_number_of_workers_gives_the_same_bits(monkeypatch):
     size = 300
 

@@ -20,7 +20,7 @@ from atypicality import __version__
 from atypicality.errors import InputError, check_count
 from atypicality.progress import track
 from atypicality.storage import Format, PathLike
-from atypicality.threads import confined
+from atypicality.threads import confined, in_threads
 
 T = TypeVar("T")
 
@@ -45,6 +45,8 @@ class Engine:
     jobs: int | None = 1
     scheduler: str | None = None
     checkpoints: Checkpoints | None = None
+    threads: bool = False
+    """In place of processes: for short tasks that spend their time in NumPy and change nothing that they share."""
 
     def __post_init__(self) -> None:
         if self.jobs is not None:
@@ -68,6 +70,7 @@ class Engine:
 
 
 HERE = Engine()
+IN_THREADS = Engine(threads=True)
 
 
 def repeat(
@@ -108,6 +111,9 @@ def _run(task: Callable[[int, np.random.Generator], T], seed: int, number: int) 
 def _results(run: Callable[[int], T], numbers: range, engine: Engine) -> Iterator[T]:
     if engine.scheduler is not None and numbers:
         yield from _on_cluster(run, numbers, engine.scheduler)
+        return
+    if engine.threads:
+        yield from in_threads(run, numbers)
         return
     start = monotonic()
     while numbers and (

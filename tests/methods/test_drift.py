@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 
 from atypicality.methods import drift
-from atypicality.methods.objects import Measurements
+from atypicality.methods.measurements import Measurements
 
 
 def walk_covariance(n, m, gap):

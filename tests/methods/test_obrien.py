@@ -8,7 +8,7 @@ from scipy import stats
 
 import atypicality as at
 from atypicality.methods import obrien
-from atypicality.methods.objects import Scores
+from atypicality.methods.scores import Scores
 
 KNOWN = [-0.626, 0.184, -0.836, 1.595, 0.330, -0.820, 0.487, 0.738]
 TABLE_5 = {0: 0.942, 0.5: 0.234, 1: 0.775, 1.5: 0.227, 2: 0.093, 2.5: 0.008, 3: 0.0}

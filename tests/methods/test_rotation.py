@@ -13,8 +13,9 @@ from atypicality.comparison.conclusion import causes
 from atypicality.methods import rotation
 from atypicality.methods.drift import drift_pvalues
 from atypicality.methods.gaussian import gaussian_pvalues, least_lone_pvalue, shift_pvalues
-from atypicality.methods.objects import Measurements, Scores
+from atypicality.methods.measurements import Measurements
 from atypicality.methods.relabelling import knowns_needed, rank_of_first
+from atypicality.methods.scores import Scores
 
 KNOWN = [-0.626, 0.184, -0.836, 1.595, 0.330, -0.820, 0.487, 0.738]
 designs = st.tuples(st.integers(2, 14), st.integers(1, 6), st.integers(1, 30), st.integers(0, 10**6))

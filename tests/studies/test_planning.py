@@ -8,7 +8,7 @@ from scipy import stats
 
 import atypicality as at
 from atypicality.methods.material import Recipe
-from atypicality.methods.objects import Measurements
+from atypicality.methods.measurements import Measurements
 from atypicality.methods.rotation import ROTATION
 from atypicality.studies.pilot import from_pilot
 from atypicality.studies.plan_search import Search

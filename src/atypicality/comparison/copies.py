@@ -7,8 +7,8 @@ import numpy as np
 from atypicality.arrays import FloatArray, IntArray
 from atypicality.errors import InputError
 from atypicality.methods.material import Material
-from atypicality.methods.objects import Scores
 from atypicality.methods.resolution import recorded_step
+from atypicality.methods.scores import Scores
 from atypicality.methods.ties import Ties, even_step
 from atypicality.text import listed
 
@@ -25,8 +25,9 @@ def without_copies(material: Material, n: int) -> tuple[Material, int, tuple[str
         return material, n, ()
     seen: dict[bytes, int] = {}
     # Adding zero makes −0.0 and 0.0 one value. A row of zeros is a blank, not a copy.
-    first = np.array([seen.setdefault((r + 0.0).tobytes(), i) if r.any() else i for i, r in enumerate(rows)])
-    if len(seen) == rows.any(axis=1).sum() or not np.ptp(rows, axis=0).any():
+    filled: list[bool] = np.asarray(rows.any(axis=1)).tolist()
+    first = np.array([seen.setdefault(r.tobytes(), i) if filled[i] else i for i, r in enumerate(rows + 0.0)])
+    if len(seen) == sum(filled) or not np.ptp(rows, axis=0).any():
         return material, n, ()
     ties = _ties(rows, np.unique(first), n, material.plain is None)
     _refuse_shared(material.names, first, n, ties)

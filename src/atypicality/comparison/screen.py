@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -19,6 +18,7 @@ from atypicality.methods.method import Method
 from atypicality.methods.objects import Objects
 from atypicality.methods.relabelling import rank_of_each
 from atypicality.methods.table import METHODS
+from atypicality.once import once
 from atypicality.progress import track
 from atypicality.sample.intake import as_sample
 from atypicality.sample.matching import check_ignored
@@ -51,7 +51,7 @@ class Screening:
     def names(self) -> list[str]:
         return list(self.material.names)
 
-    @cached_property
+    @once
     def adjusted_pvalues(self) -> FloatArray:
         """By Holm's method: the chance of flagging any object of a clean set is at most alpha."""
         return holm(self.valid_pvalues)

@@ -9,7 +9,7 @@ from atypicality.arrays import FloatArray, IntArray
 from atypicality.detectors.model import FEW, POSITIVE
 from atypicality.detectors.scaling import Scaling, left_out_squares
 from atypicality.methods.gaussian import gaussian_pvalues
-from atypicality.methods.objects import Measurements
+from atypicality.methods.measurements import Measurements
 from atypicality.methods.quadratic import SMALLEST_PVALUE
 from atypicality.methods.resolution import resolution
 

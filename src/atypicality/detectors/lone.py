@@ -2,7 +2,6 @@
 
 from abc import abstractmethod
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Annotated, Any
 
 import numpy as np
@@ -20,8 +19,11 @@ from atypicality.detectors.scaling import Scaling
 from atypicality.errors import InputError, check_choice
 from atypicality.methods import rotation
 from atypicality.methods.gaussian import gaussian_pvalues
-from atypicality.methods.objects import Measurements, Objects, Scores
+from atypicality.methods.measurements import Measurements
+from atypicality.methods.objects import Objects
 from atypicality.methods.relabelling import rank_of_each
+from atypicality.methods.scores import Scores
+from atypicality.once import once
 from atypicality.sample.score_matrix import as_score_matrix
 from atypicality.scores.pairwise import KINDS, check_scored_count
 
@@ -79,7 +81,7 @@ class _Unscaled(Measurements):
 class KnownMeasurements(Knowns):
     standardize: bool
 
-    @cached_property
+    @once
     def objects(self) -> Measurements:
         return (Measurements if self.standardize else _Unscaled).of(self.rows)
 
@@ -107,7 +109,7 @@ class KnownScores(Knowns):
     kind: str
     self_scored: bool
 
-    @cached_property
+    @once
     def objects(self) -> Scores:
         scores = self.rows[:, :-1]
         return Scores.of(scores if self.self_scored else scores * ~np.eye(len(scores), dtype=bool), self.kind)

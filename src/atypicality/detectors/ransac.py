@@ -1,7 +1,6 @@
 """The notes' "Ransack": a model of the rows that agree with each other, and the errors of those that do not."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -17,6 +16,7 @@ from atypicality.detectors.model import FEW, Learner
 from atypicality.detectors.outliers import stragglers
 from atypicality.detectors.regression import Line, Regression
 from atypicality.errors import InputError
+from atypicality.once import once
 from atypicality.svm.checks import LARGEST_VALUE, check_fitted, check_positive
 
 _MOST_TERMS = 5000
@@ -35,7 +35,7 @@ class _FeaturesAlone:
     rows: FloatArray
     alpha: float | None
 
-    @cached_property
+    @once
     def detector(self) -> "Ransac":
         return Ransac(alpha=self.alpha).fit(self.rows)
 

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import chain
 
 import numpy as np
 
 from atypicality.arrays import FloatArray, IntArray
+from atypicality.once import once
 from atypicality.sample.lazy import Coded
 from atypicality.sample.numerals import is_gap, is_number, numbers_of
 from atypicality.sample.origin import Origin
@@ -42,7 +42,7 @@ class Shape:
     def width(self) -> int:
         return len(self.header)
 
-    @cached_property
+    @once
     def worded(self) -> frozenset[int]:
         return self.labels | self.texts
 

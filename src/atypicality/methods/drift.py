@@ -8,8 +8,10 @@ from scipy import fft
 
 from atypicality.arrays import FloatArray
 from atypicality.methods.gaussian import rotation_tail
-from atypicality.methods.objects import Measurements, Objects, Scores
+from atypicality.methods.measurements import Measurements
+from atypicality.methods.objects import Objects
 from atypicality.methods.per_case import column_squares, largest, per_case, total
+from atypicality.methods.scores import Scores
 from atypicality.methods.spectrum import TINY, spectrum_of
 
 GAP = 6

@@ -4,7 +4,8 @@ import numpy as np
 from scipy import special
 
 from atypicality.arrays import FloatArray, IntArray
-from atypicality.methods.objects import Measurements, Objects, remembered
+from atypicality.methods.measurements import Measurements
+from atypicality.methods.objects import Objects, remembered
 from atypicality.methods.per_case import compact, largest, total
 from atypicality.methods.quadratic import SMALLEST_PVALUE, positive_part_probability
 from atypicality.methods.relabelling import contrast_scale, group_sums, relabellings, standard_scores

@@ -10,9 +10,11 @@ import numpy as np
 
 from atypicality.arrays import FloatArray, IntArray
 from atypicality.errors import InputError, check_choice
+from atypicality.methods.measurements import Measurements
 from atypicality.methods.method import Method, Outcome
-from atypicality.methods.objects import Measurements, Objects, Scores
+from atypicality.methods.objects import Objects
 from atypicality.methods.resolution import check_magnitude
+from atypicality.methods.scores import Scores
 from atypicality.once import once
 from atypicality.sample.lazy import Deferred, pick
 from atypicality.sample.sample import Sample

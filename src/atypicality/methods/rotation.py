@@ -4,8 +4,9 @@ import numpy as np
 
 from atypicality.arrays import FloatArray
 from atypicality.methods.gaussian import cauchy_combination, gaussian_pvalues
+from atypicality.methods.measurements import Measurements
 from atypicality.methods.method import Method, Outcome, for_each, from_pvalues
-from atypicality.methods.objects import Measurements, Objects
+from atypicality.methods.objects import Objects
 from atypicality.methods.per_case import largest, some, total
 from atypicality.methods.relabelling import HOW_RANKED, arranged, rank_of_first, relabellings, standard_scores
 from atypicality.methods.spectrum import TINY

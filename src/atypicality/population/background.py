@@ -3,14 +3,15 @@
 import hashlib
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
 from atypicality.arrays import IntArray
 from atypicality.methods.material import Material
+from atypicality.methods.measurements import Measurements
 from atypicality.methods.method import Method, Outcome
-from atypicality.methods.objects import Measurements, Objects
+from atypicality.methods.objects import Objects
+from atypicality.once import once
 from atypicality.population.calibration import Calibration
 from atypicality.population.learning import FEWEST_SOURCES, calibrate, feasible_cut, independent_cases
 from atypicality.population.splits import Design
@@ -49,7 +50,7 @@ class Background:
             )
         return None
 
-    @cached_property
+    @once
     def _fingerprint(self) -> str:
         material, digest = self.material, hashlib.sha256()
         content = material.curves or [material.objects.values if material.rows is None else material.rows]

@@ -7,8 +7,9 @@ import numpy as np
 from atypicality.arrays import FloatArray
 from atypicality.methods import rotation
 from atypicality.methods.drift import drift_pvalues
+from atypicality.methods.measurements import Measurements
 from atypicality.methods.method import Outcome
-from atypicality.methods.objects import Measurements, Objects
+from atypicality.methods.objects import Objects
 from atypicality.population.likelihood_ratio import TwoLevel, Weighing
 from atypicality.population.null import Null
 from atypicality.population.splits import Design

@@ -2,15 +2,17 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from atypicality.arrays import FloatArray, IntArray
 from atypicality.methods.material import Material
-from atypicality.methods.objects import Measurements, Objects, Scores
+from atypicality.methods.measurements import Measurements
+from atypicality.methods.objects import Objects
 from atypicality.methods.proportion import clopper_pearson
+from atypicality.methods.scores import Scores
+from atypicality.once import once
 from atypicality.population import splits
 from atypicality.population.background import Background
 from atypicality.population.calibration import Calibration
@@ -79,15 +81,15 @@ class Evidence:
     known_in_matrix: IntArray | None = None
     """Where the knowns are in the population's score matrix, if the case shares it."""
 
-    @cached_property
+    @once
     def calibration(self) -> Calibration:
         return self.background.calibration(self.design)
 
-    @cached_property
+    @once
     def likelihood_ratio(self) -> float:
         return float(self.calibration.likelihood_ratios(self.background.comparable(self.case.objects))[0])
 
-    @cached_property
+    @once
     def outside(self) -> bool:
         """Whether the knowns lie much farther from every source than any source lies from its nearest."""
         metric, rows = self.calibration.pooled.metric, self.background.material.rows
@@ -100,7 +102,7 @@ class Evidence:
         np.fill_diagonal(apart, np.inf)
         return bool(((means - own) ** 2).sum(axis=1).min() > 25 * apart.min(axis=1).max())
 
-    @cached_property
+    @once
     def random_match(self) -> RandomMatch:
         n, rng = self.design.n, np.random.default_rng(0)
         sizes = sorted(map(len, self.background.groups))

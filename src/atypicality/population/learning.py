@@ -8,7 +8,9 @@ import numpy as np
 from atypicality import simulation
 from atypicality.arrays import BoolArray, FloatArray, IntArray
 from atypicality.methods.drift import GAP, walk_variance
-from atypicality.methods.objects import Measurements, Objects, Scores
+from atypicality.methods.measurements import Measurements
+from atypicality.methods.objects import Objects
+from atypicality.methods.scores import Scores
 from atypicality.population import splits
 from atypicality.population.calibration import Blend, Calibration, weighing_features
 from atypicality.population.likelihood_ratio import TwoLevel, Weighing

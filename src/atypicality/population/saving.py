@@ -9,7 +9,9 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from atypicality.methods.objects import Measurements, Objects, Scores
+from atypicality.methods.measurements import Measurements
+from atypicality.methods.objects import Objects
+from atypicality.methods.scores import Scores
 from atypicality.population.background import UNSAVED
 from atypicality.population.calibration import Blend, Calibration
 from atypicality.population.covariance import Axes, Metric

@@ -7,7 +7,9 @@ import numpy as np
 
 from atypicality.arrays import FloatArray, IntArray
 from atypicality.methods import rotation
-from atypicality.methods.objects import Measurements, Objects, Scores
+from atypicality.methods.measurements import Measurements
+from atypicality.methods.objects import Objects
+from atypicality.methods.scores import Scores
 from atypicality.population.covariance import Metric, blended_distances, residuals, shifts, source_means
 
 RIDGES = (0.02, 0.001, 0.5)

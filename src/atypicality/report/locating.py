@@ -5,12 +5,12 @@
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from os.path import exists, expanduser, isdir, isfile
 from pathlib import Path
 from typing import Self
 
 from atypicality.errors import InputError
+from atypicality.once import once
 from atypicality.report.record import Record
 
 
@@ -43,7 +43,7 @@ class Whereabouts:
         }
         return cls(folder, found)
 
-    @cached_property
+    @once
     def moves(self) -> dict[str, str]:
         """The new name of each file, and of each folder above it, that its given path no longer reaches."""
         moves: dict[str, str] = {}

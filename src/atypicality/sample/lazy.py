@@ -2,13 +2,14 @@
 
 from abc import abstractmethod
 from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import Any, overload
 
 import numpy as np
 from numpy.typing import NDArray
 
 from atypicality.arrays import IntArray
+from atypicality.once import once
 
 
 class Lazy(Sequence[str]):
@@ -106,7 +107,7 @@ class Deferred(Lazy):
     def __init__(self, count: int, make: Callable[[], Sequence[str]]) -> None:
         self.size, self.make = count, make
 
-    @cached_property
+    @once
     def names(self) -> Sequence[str]:
         return self.make()
 

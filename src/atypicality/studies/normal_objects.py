@@ -5,7 +5,9 @@ from math import comb
 import numpy as np
 
 from atypicality.arrays import FloatArray
-from atypicality.methods.objects import Measurements, Objects, Scores
+from atypicality.methods.measurements import Measurements
+from atypicality.methods.objects import Objects
+from atypicality.methods.scores import Scores
 from atypicality.methods.table import METHODS
 from atypicality.scores.pairwise import chi2_of
 

@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from atypicality.arrays import FloatArray
 from atypicality.errors import InputError
-from atypicality.methods.objects import Measurements
+from atypicality.methods.measurements import Measurements
 from atypicality.methods.rotation import ROTATION
+from atypicality.once import once
 from atypicality.population.background import Background
 from atypicality.population.splits import Design
 from atypicality.simulation import repeat
@@ -46,7 +46,7 @@ class RealSources:
             "its own, differences between runs still count as differences between sources, so the gain may be less.",
         ]
 
-    @cached_property
+    @once
     def _within(self) -> FloatArray:
         """Each measurement's SD within a source, pooled."""
         objects, groups = self.background.material.objects, self.background.groups

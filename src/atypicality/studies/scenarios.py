@@ -11,11 +11,12 @@ from scipy import special
 from atypicality.arrays import BoolArray, FloatArray
 from atypicality.comparison.case import Cases
 from atypicality.comparison.conclusion import Cause, causes, rejected
+from atypicality.methods.measurements import Measurements
 from atypicality.methods.method import Method, Outcome
-from atypicality.methods.objects import Measurements, Objects
+from atypicality.methods.objects import Objects
 from atypicality.methods.proportion import clopper_pearson
 from atypicality.methods.rotation import ROTATION
-from atypicality.simulation import repeat
+from atypicality.simulation import IN_THREADS, repeat
 from atypicality.validation.rates import Rate
 
 MOST_KNOWN = 200
@@ -107,7 +108,8 @@ class NormalSource:
         batch = 100 if self.features <= 4 else int(np.clip(10_000 // self.features, 4, 25))
         sizes = [min(batch, count - start) for start in range(0, count, batch)]
         task, description = partial(self._simulate, trial, events, sizes), f"{trial.n} v {trial.m}"
-        shares = np.sum(list(repeat(task, len(sizes), seed=trial.seed, description=description)), 0) / count
+        found = repeat(task, len(sizes), seed=trial.seed, description=description, engine=IN_THREADS)
+        shares = np.sum(list(found), 0) / count
         return {e: Rate(s, *clopper_pearson(s, count)) for e, s in zip(events, shares.tolist(), strict=True)}
 
     def ceiling(self, trial: Trial) -> float | None:

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from atypicality.methods.material import Recipe
+from atypicality.once import once
 from atypicality.sample.origin import Origin
 from atypicality.sample.sample import Sample
 from atypicality.sample.score_matrix import ScoreMatrix
@@ -65,7 +65,7 @@ class Validation:
     def methods(self) -> list[str]:
         return list(self.trials["measured"].answers)
 
-    @cached_property
+    @once
     def rates(self) -> dict[str, dict[str, ErrorRates]]:
         """By order, then by method."""
         return {order: {name: self._rates(t, name) for name in t.answers} for order, t in self.trials.items()}

@@ -5,7 +5,9 @@ from typing import Any
 import numpy as np
 
 from atypicality.arrays import FloatArray, IntArray
-from atypicality.methods.objects import Measurements, Objects, Scores
+from atypicality.methods.measurements import Measurements
+from atypicality.methods.objects import Objects
+from atypicality.methods.scores import Scores
 from atypicality.report.plots.canvas import Axes, axes, scatter
 from atypicality.report.plots.subject import Subject
 from atypicality.report.style import label

@@ -11,7 +11,8 @@ from atypicality.comparison.result import Comparison
 from atypicality.comparison.screen import Screening
 from atypicality.errors import InputError
 from atypicality.methods.material import Material, Recipe
-from atypicality.methods.objects import Measurements, Objects
+from atypicality.methods.measurements import Measurements
+from atypicality.methods.objects import Objects
 from atypicality.report.plots.canvas import Group, spread_out
 from atypicality.report.style import GREY, KNOWN, QUESTIONED
 from atypicality.sample.sample import Sample
