@@ -134,9 +134,10 @@ def test_a_score_matrix_can_be_validated():
     assert result.rates["random"]["population"].equal_error_rate.estimate < 0.25
 
 
-def test_the_number_of_workers_changes_nothing():
+@pytest.mark.parametrize("m", [1, 2])
+def test_the_number_of_workers_changes_nothing(m):
     one, two = (
-        at.validate(population_of(10, 6), 4, 2, cases=1200, method="rotation", engine=Engine(jobs))
+        at.validate(population_of(10, 6), 4, m, cases=1200, method="all", engine=Engine(jobs))
         for jobs in (1, 2)
     )
     assert one.to_dict() == two.to_dict()
