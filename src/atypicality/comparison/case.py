@@ -10,7 +10,7 @@ from atypicality.methods.drift import drift_pvalues
 from atypicality.methods.gaussian import gaussian_pvalues, least_lone_pvalue, lenient_pvalues
 from atypicality.methods.method import for_each
 from atypicality.methods.objects import Objects
-from atypicality.methods.per_case import some
+from atypicality.methods.per_case import every, some
 from atypicality.methods.relabelling import relabellings
 from atypicality.once import once
 
@@ -44,6 +44,9 @@ class Cases:
         return self.relabellings * self.alpha < 1 - 1e-9
 
     def _where(self, name: str, wanted: BoolArray, check: Callable[[Objects], FloatArray]) -> FloatArray:
+        if name not in self._made and every(wanted):
+            self._made[name] = check(self.objects), wanted
+            return self._made[name][0]
         values, made = self._made.get(name) or (np.empty(len(wanted)), np.zeros(len(wanted), dtype=bool))
         if some(missing := wanted > made):
             values[missing] = check(self.objects.cases(missing))

@@ -40,7 +40,8 @@ class Explanation:
 
 def standardized_differences(rows: FloatArray, n: int) -> FloatArray:
     """The difference in means over the knowns' SD, for each column."""
-    scaled = (rows - rows[0]) / np.maximum(np.ptp(rows, axis=0), 1e-300)
+    scaled = rows - rows[0]
+    scaled /= np.maximum(np.ptp(rows, axis=0), 1e-300)
     difference = scaled[n:].mean(axis=0) - scaled[:n].mean(axis=0)
     return difference / np.maximum(scaled[:n].std(axis=0, ddof=1), np.abs(difference) / _MOST_SDS + 1e-300)
 
@@ -83,9 +84,9 @@ def _drivers(material: Material, n: int, known: Sample) -> list[Driver]:
 
 def _sorted_by(material: Material, n: int, names: Sequence[str]) -> str | None:
     assert material.plain is not None
-    steps = np.diff(material.plain[:n], axis=0)
-    moves = np.count_nonzero(steps, axis=0)
-    monotone = np.abs(np.sign(steps).sum(axis=0)) == moves
+    before, after = material.plain[: n - 1], material.plain[1:n]
+    rises, falls = (after > before).sum(axis=0), (after < before).sum(axis=0)
+    moves, monotone = rises + falls, np.minimum(rises, falls) == 0
     # Unsorted values are in order by chance 2 / k! of the time.
     chance = 2 * len(names) / np.cumprod(np.arange(1.0, 40))[np.minimum(moves, 38)]
     found = np.flatnonzero(monotone & (chance < 0.02))

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from atypicality.arrays import FloatArray
-from atypicality.methods.objects import Objects
+from atypicality.arrays import FloatArray, IntArray
+from atypicality.methods.objects import Objects, remembered
 from atypicality.methods.score_model import ScoreModel
 from atypicality.progress import track
 
@@ -59,16 +59,21 @@ class Method:
 
 def for_each(objects: Objects, n: int, evaluate: Callable[[Objects], FloatArray]) -> FloatArray:
     """Evaluate the knowns with one questioned object at a time, in batches of bounded size."""
-    cases, parts = len(objects.values), []
+    cases, m = len(objects.values), len(objects) - n
     block = max(1, _CELLS_AT_ONCE // (cases * objects.cells(n + 1)))
-    starts = range(n, len(objects), block)
-    for start in track(starts, "Testing each object", len(starts)):
-        lone = np.arange(start, min(start + block, len(objects)))
+    parts = []
+    for start in track(range(0, m, block), "Testing each object", -(-m // block)):
+        lone = np.arange(n + start, n + min(start + block, m))
         index = np.empty((len(lone), n + 1), dtype=np.intp)
         index[:, :n], index[:, n] = np.arange(n), lone
-        values = evaluate(objects.take(index))
+        values = evaluate(_only_batch(objects, index) if m <= block else objects.take(index))
         parts.append(values.reshape(cases, len(lone), *values.shape[1:]))
     return np.concatenate(parts, axis=1)
+
+
+@remembered
+def _only_batch(objects: Objects, index: IntArray) -> Objects:
+    return objects.take(index)
 
 
 def from_pvalues(pvalues: FloatArray) -> Outcome:

@@ -12,10 +12,12 @@ from typing import Self, TypeVar
 import numpy as np
 
 from atypicality.arrays import BoolArray, FloatArray, IntArray
-from atypicality.methods.per_case import some
+from atypicality.methods.per_case import every
 from atypicality.methods.relabelling import Relabellings, standard_scores
 from atypicality.methods.spectrum import Spectrum
 from atypicality.once import once
+
+T = TypeVar("T")
 
 RIDGE = 0.2
 
@@ -30,7 +32,7 @@ class Objects(ABC):
         return self.values.shape[1]
 
     def cases(self, wanted: BoolArray) -> Self:
-        return self if not some(~wanted) else replace(self, values=self.values[wanted])
+        return self if every(wanted) else replace(self, values=self.values[wanted])
 
     @abstractmethod
     def take(self, index: IntArray) -> Self:
@@ -84,17 +86,14 @@ class Objects(ABC):
         return None if lines.exhaustive else lines.order(self.remoteness)
 
 
-Test = TypeVar("Test", bound=Callable[[Objects, IntArray], FloatArray])
+def remembered(compute: Callable[[Objects, IntArray], T]) -> Callable[[Objects, IntArray], T]:
+    """Keep the result with the objects, since a conclusion asks again for what its p-value used."""
 
-
-def remembered(test: Test) -> Test:
-    """Keep `test(objects, chosen)` with the objects, since a conclusion asks again for what its p-value used."""
-
-    @wraps(test)
-    def recall(objects: Objects, chosen: IntArray) -> FloatArray:
-        kept, key = vars(objects).setdefault(test.__name__, {}), (len(chosen), chosen.tobytes())
+    @wraps(compute)
+    def recall(objects: Objects, lines: IntArray) -> T:
+        kept, key = vars(objects).setdefault(compute.__name__, {}), (len(lines), lines.tobytes())
         if key not in kept:
-            kept[key] = test(objects, chosen)
+            kept[key] = compute(objects, lines)
         return kept[key]
 
-    return recall  # type: ignore[return-value]
+    return recall

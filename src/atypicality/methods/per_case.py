@@ -45,6 +45,10 @@ def some(mask: BoolArray) -> bool:
     return bool(mask) if mask.size == 1 else bool(np.count_nonzero(mask))
 
 
+def every(mask: BoolArray) -> bool:
+    return bool(mask) if mask.size == 1 else bool(mask.all())
+
+
 def column_squares(values: FloatArray) -> FloatArray:
     """Each column's sum of squares: (cases, rows, columns) → (cases, columns)."""
     if values.size > 10_000:

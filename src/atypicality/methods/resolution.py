@@ -58,7 +58,7 @@ def _pairs(count: int) -> tuple[IntArray, ...]:
 
 
 def _neighbours(values: FloatArray) -> tuple[FloatArray, FloatArray]:
-    """Pairs of each column's values, among which are all that are next to each other in size."""
+    """A copy of each column's values in pairs, among which are all that are next to each other in size."""
     if len(values) <= _PAIRED_UP_TO:
         first, second = _pairs(len(values))
         return values.take(first, axis=0), values.take(second, axis=0)
@@ -69,8 +69,9 @@ def _neighbours(values: FloatArray) -> tuple[FloatArray, FloatArray]:
 def resolution(values: FloatArray) -> FloatArray | None:
     """The step of each column that has ties (0 for the others), or None where no column has any."""
     one, other = _neighbours(values)
-    gaps = np.abs(other - one)
-    ties = gaps <= RELATIVE_NOISE * np.abs(other)
+    gaps, noise = other - one, np.abs(other, out=other)
+    noise *= RELATIVE_NOISE
+    ties = np.abs(gaps, out=gaps) <= noise
     if not np.count_nonzero(ties):
         return None
     varying = ~ties.all(axis=0)

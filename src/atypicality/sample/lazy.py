@@ -43,7 +43,8 @@ class Prefixed(Lazy):
         return len(self.items)
 
     def __iter__(self) -> Iterator[str]:
-        return (f"{self.prefix}{item}" for item in self.items)
+        names = map(str, self.items)
+        return map(self.prefix.__add__, names) if self.prefix else names
 
     def at(self, index: int) -> str:
         return f"{self.prefix}{self.items[index]}"
