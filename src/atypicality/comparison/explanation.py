@@ -46,13 +46,17 @@ def standardized_differences(rows: FloatArray, n: int) -> FloatArray:
     return difference / np.maximum(scaled[:n].std(axis=0, ddof=1), np.abs(difference) / _MOST_SDS + 1e-300)
 
 
-def explain(material: Material, n: int, known: Sample | None, order: str) -> Explanation:
+def _among_knowns(material: Material, n: int, order: str) -> tuple[str | None, float | None]:
+    """The wild known, and the p-value of a trend."""
     knowns = material.objects.take(np.arange(n)[None])
-    wild = trend = sorted_by = None
-    if n > 3:
-        (remote,), (pvalue,) = most_remote(knowns)
-        wild = material.names[remote] if pvalue <= WILD else None
-        trend = trend_pvalue(knowns) if order == "measured" else None
+    (remote,), (pvalue,) = most_remote(knowns)
+    wild = material.names[remote] if pvalue <= WILD else None
+    return wild, trend_pvalue(knowns) if order == "measured" else None
+
+
+def explain(material: Material, n: int, known: Sample | None, order: str) -> Explanation:
+    wild, trend = _among_knowns(material, n, order) if n > 3 else (None, None)
+    sorted_by = None
     drivers: list[Driver] = []
     if known is not None and n > 1 and material.curves is None:
         drivers = _drivers(material, n, known)

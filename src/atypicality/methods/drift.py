@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import fft
 
-from atypicality.arrays import FloatArray
+from atypicality.arrays import BoolArray, FloatArray, IntArray
 from atypicality.methods.gaussian import rotation_tail
 from atypicality.methods.measurements import Measurements
 from atypicality.methods.objects import Objects
@@ -34,6 +34,10 @@ class Walks(NamedTuple):
     ends: FloatArray
     """The coefficients' part in the step from where the knowns end to where the questioned begin."""
     step_sd: FloatArray
+    rows: IntArray
+    """Which of the contrasts make up the case: the coefficients, then this walk's step."""
+    whitening: FloatArray
+    """The factor of each of those rows."""
 
 
 @lru_cache(maxsize=32)
@@ -46,7 +50,10 @@ def _walks(n: int, m: int) -> Walks:
     edges[: n - 1] *= (-1.0) ** np.arange(n - 1)
     ends = walk / (1 + walk) * edges
     step_sd = np.sqrt(1 / n + 1 / m + ends @ edges + GAP * sizes)
-    return Walks(sizes, 1 / (1 + walk), -np.log1p(walk).sum(axis=1), ends, step_sd)
+    rows = np.tile(np.arange(n + m - 1), (len(sizes), 1))
+    rows[:, -1] += np.arange(len(sizes))
+    whitening = np.pad((1 + walk) ** -0.5, ((0, 0), (0, 1)), constant_values=1)[..., None]
+    return Walks(sizes, 1 / (1 + walk), -np.log1p(walk).sum(axis=1), ends, step_sd, rows, whitening)
 
 
 def jump_allowance(size: int) -> float:
@@ -95,14 +102,36 @@ def _contrast_matrix(size: int, n: int) -> FloatArray:
     return _contrasts(np.eye(size)[None], n)[0]
 
 
-def _rotation_pvalues(within: FloatArray, step: FloatArray, scaled: bool) -> FloatArray:
-    """The test of each case's step against its whitened coefficients."""
-    white = np.concatenate([within, step[:, None]], axis=1)
+def _rotation_pvalues(white: FloatArray, scaled: bool) -> FloatArray:
+    """The test of each case's step, its last row, against its whitened coefficients."""
     if scaled:
         white *= (1 / np.sqrt(column_squares(white) + TINY))[:, None]
     coordinates, weights = spectrum_of(white, centred=False).weighted(RIDGE, white.shape[1])
     last = coordinates[:, -1:]
     return rotation_tail(weights, np.vecdot(last, last), white.shape[1])[:, 0]
+
+
+def _profile_pvalues(contrasts: FloatArray, walks: Walks, wanted: BoolArray, scaled: bool) -> FloatArray:
+    """For each case and size of walk; 1 where not wanted."""
+    pvalues, (cases, likely) = np.ones(wanted.shape), wanted.nonzero()
+    block = max(1, _CELLS_AT_ONCE // (walks.rows.shape[1] * contrasts.shape[2]))
+    for start in range(0, len(cases), block):
+        case, walk = cases[start : start + block], likely[start : start + block]
+        white = contrasts[case[:, None], walks.rows.take(walk, axis=0)]
+        white *= walks.whitening.take(walk, axis=0)
+        pvalues[case, walk] = _rotation_pvalues(white, scaled)
+        del white  # Or two would be held at once.
+    return pvalues
+
+
+def _single_pvalues(objects: Measurements, contrasts: FloatArray, walks: Walks) -> FloatArray:
+    """For each case and size of walk, the test of the largest step in one measurement. It spoils `contrasts`."""
+    dof, squares = len(objects) - 2, np.square(contrasts, out=contrasts)
+    noise = (walks.precisions / dof) @ squares[:, :dof]
+    noise += 1e-13 if objects.squared_steps is None else 1e-13 + objects.squared_steps / 12
+    ratios = np.divide(squares[:, dof:], noise, out=noise).max(axis=2)
+    # The allowance for jumps covers part of what the single-measurement discount is for.
+    return objects.single.pvalue_of(ratios, jump_allowance(dof + 2) ** -0.25)
 
 
 def drift_pvalues(objects: Objects, n: int) -> FloatArray:
@@ -111,26 +140,13 @@ def drift_pvalues(objects: Objects, n: int) -> FloatArray:
     if size == 3 and isinstance(objects, Scores) and objects.kind != "distance":
         # With no self-score, the one score within the groups says nothing of how large a step is.
         return np.ones(len(objects.values))
-    walks, width = _walks(n, size - n), objects.points.shape[2]
-    measured = objects if isinstance(objects, Measurements) else None
+    walks, measured = _walks(n, size - n), objects if isinstance(objects, Measurements) else None
     values = objects.points if measured is None else measured.columns
     contrasts = _contrast_matrix(size, n) @ values if size <= _MATRIX_UP_TO else _contrasts(values, n)
-    within, steps = contrasts[:, : size - 2], contrasts[:, size - 2 :]
-    posterior = _posterior(within[..., :width], walks)
-    pvalues: FloatArray = np.ones(posterior.shape)
-    cases, likely = (posterior > _NEGLIGIBLE).nonzero()
-    block = max(1, _CELLS_AT_ONCE // (size * width))
-    for start in range(0, len(cases), block):
-        case, walk = cases[start : start + block], likely[start : start + block]
-        white = within[..., :width].take(case, axis=0)
-        white *= np.sqrt(walks.precisions.take(walk, axis=0))[..., None]
-        pvalues[case, walk] = _rotation_pvalues(white, steps[case, walk, :width], measured is not None)
+    profile = contrasts if measured is None else contrasts[..., : measured.count]
+    posterior = _posterior(profile[:, : size - 2], walks)
+    pvalues = _profile_pvalues(profile, walks, posterior > _NEGLIGIBLE, measured is not None)
     pvalues = objects.supported(pvalues, np.arange(n, size)[None])
     if measured is not None:
-        noise = walks.precisions @ (within * within) / (size - 2) + 1e-13
-        if measured.squared_steps is not None:
-            noise += measured.squared_steps / 12
-        # The allowance for jumps covers part of what the single-measurement discount is for.
-        ratios = (steps * steps / noise).max(axis=2)
-        pvalues = np.minimum(pvalues, measured.single.pvalue_of(ratios, jump_allowance(size) ** -0.25))
+        pvalues = np.minimum(pvalues, _single_pvalues(measured, contrasts, walks))
     return np.vecdot(posterior, pvalues)

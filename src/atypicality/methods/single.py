@@ -21,6 +21,13 @@ _FEW_SUMS = 40_000
 _CELLS_AT_ONCE = 2**17
 
 
+def _largest_squares(values: FloatArray) -> FloatArray:
+    """Along the last axis. A large array is passed over twice, which is quicker than fresh memory for a copy."""
+    if values.size <= _CELLS_AT_ONCE:
+        return (values * values).max(axis=2)
+    return np.maximum(values.max(axis=2), -values.min(axis=2)) ** 2
+
+
 class SingleMeasurement:
     """Bonferroni t-tests on standardised columns, made stricter when the columns show heavy tails."""
 
@@ -37,10 +44,10 @@ class SingleMeasurement:
         self, sums: FloatArray, m: int, columns: slice | IntArray = slice(None)
     ) -> FloatArray:
         """The largest F ratio of each line, from its sums over m objects."""
-        squares, scale = sums * sums, contrast_scale(self.size, m)
+        scale = contrast_scale(self.size, m)
         if self.squared_steps is None:
-            return self._ratios(squares.max(axis=2), scale, 1e-13)
-        return self._ratios(squares, scale, 1e-13 + self.squared_steps[..., columns] / 12).max(axis=2)
+            return self._ratios(_largest_squares(sums), scale, 1e-13)
+        return self._ratios(sums * sums, scale, 1e-13 + self.squared_steps[..., columns] / 12).max(axis=2)
 
     def _ratios(self, squares: FloatArray, scale: float, rounding: FloatArray | float) -> FloatArray:
         dof = self.size - 2
