@@ -47,7 +47,7 @@ def _uneven_noise_pvalues(objects: Objects, lone: IntArray) -> FloatArray:
         scores, weights = np.maximum(scores, objects.leverages), objects.weighted.eigenvalues
         several_axes = total(weights) > (1 + 1e-9) * largest(weights)
     scores, dof = compact(scores.take(lone, axis=1)), scores.shape[1] - 2.0
-    within = abs(dof + 1 - scores * scores) + 1e-15 * (dof + 1)
+    within = np.maximum(dof + 1 - scores * scores, 1e-15 * (dof + 1))
     return special.stdtr(dof, -scores * np.sqrt(dof / within)) * several_axes
 
 
