@@ -9,6 +9,7 @@ import numpy as np
 from atypicality.arrays import BoolArray, FloatArray
 from atypicality.detectors.base import Detector
 from atypicality.detectors.saving import parameters, short_name
+from atypicality.once import once
 from atypicality.sample.lazy import pick
 from atypicality.sample.origin import Origin
 from atypicality.sample.sample import Sample
@@ -61,7 +62,7 @@ class Detection:
         samples = (sample.origin for sample in (self.training, self.new, self.abnormal) if sample is not None)
         return (*filter(None, [self.detector._origin]), *samples)
 
-    @property
+    @once
     def notes(self) -> tuple[str, ...]:
         notes = []
         if self.training is not None and (copies := len(self.training) - self.n_training):

@@ -13,6 +13,7 @@ from charset_normalizer import from_bytes
 
 from atypicality.errors import InputError
 from atypicality.files import limits
+from atypicality.once import once
 
 ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_32", "cp1252", "latin_1"]
 PIECE_BYTES = 1 << 18
@@ -20,8 +21,8 @@ START_BYTES = 4096
 
 
 class Content:
-    def __init__(self, file: BinaryIO, name: str) -> None:
-        self.name, self._file = name, file
+    def __init__(self, file: BinaryIO, name: str, encoding: str | None) -> None:
+        self.name, self._file, self._given_encoding = name, file, encoding
         self.start = self._from_the_start().read(START_BYTES)
         file.seek(0)
         self.size, self.line_count, blank, excerpt = 0, 1, True, b""
@@ -38,8 +39,13 @@ class Content:
     def whole(self) -> bytes:
         return self._from_the_start().read()
 
-    def lines(self, encoding: str | None) -> io.TextIOWrapper:
+    def lines(self) -> io.TextIOWrapper:
         """The text from its start, with every kind of line end as a newline. It replaces any earlier text."""
+        return io.TextIOWrapper(self._from_the_start(), self._encoding)
+
+    @once
+    def _encoding(self) -> str:
+        encoding = self._given_encoding
         try:
             candidates = [codecs.lookup(encoding).name] if encoding else ENCODINGS
         except LookupError:
@@ -53,7 +59,7 @@ class Content:
             raise InputError(
                 f"{self.name} is not text in {encoding or 'a usual encoding'}. Save it as UTF-8."
             )
-        return io.TextIOWrapper(self._from_the_start(), match.encoding.replace("utf_8", "utf_8_sig"))
+        return match.encoding.replace("utf_8", "utf_8_sig")
 
     def sha256(self) -> str:
         """Of the very bytes that were last read, and any after them. Call once reading is done."""
@@ -93,10 +99,10 @@ def _piece(file: BinaryIO) -> bytes:
 
 
 @contextmanager
-def opened(path: Path, name: str) -> Iterator[Content]:
+def opened(path: Path, name: str, encoding: str | None) -> Iterator[Content]:
     try:
         with path.open("rb") as file:
-            yield Content(file if path.is_file() else _drained(file, name), name)
+            yield Content(file if path.is_file() else _drained(file, name), name, encoding)
     except OSError as error:
         raise InputError(f"{path} cannot be opened: {error.strerror}. Check the name and folder.") from None
     except UnicodeError:

@@ -28,11 +28,11 @@ def read_delimited(content: Content, options: Options) -> Grid:
     if options.separator:
         separator = SEPARATORS.get(options.separator, options.separator)
     else:
-        separator = find_separator(_first_lines(content.lines(options.encoding), name), options.mark, name)
+        separator = find_separator(_first_lines(content.lines(), name), options.mark, name)
     for word, mark in SEPARATORS.items():
         if mark == separator != ",":
             origin = origin.noting(f"Cells are separated by {word}s.")
-    stream = content.lines(options.encoding)
+    stream = content.lines()
     rest = partial(_rest, stream, separator, name) if content.size > LARGE_BYTES else None
     return Grid(
         _rows(stream, separator, name), origin, separator, rest=rest, expected_rows=content.line_count

@@ -47,7 +47,7 @@ def is_jcamp(start: bytes) -> bool:
 
 def read_jcamp(content: Content, options: Options) -> list[Sample]:
     name = content.name
-    blocks = [block for block in _blocks(content.lines(options.encoding), name) if block.lines]
+    blocks = [block for block in _blocks(content.lines(), name) if block.lines]
     if not blocks:
         raise InputError(
             f"{name} holds no XYDATA or XYPOINTS spectrum (peak tables and NTUPLES are not read). Export it "

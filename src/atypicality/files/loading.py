@@ -26,7 +26,7 @@ def load(entry: Entry, options: Options, choices: Choices) -> Table | list[Sampl
     name = str(entry.path)
     if entry.sheet is not None:
         options, name = replace(options, sheet=entry.sheet), f"{name}#{entry.sheet}"
-    with opened(entry.path, name) as content:
+    with opened(entry.path, name, options.encoding) as content:
         parts = read_content(content, options)
         loaded = table_from_grid(parts, options, choices) if isinstance(parts, Grid) else parts
         files = (InputFile(str(entry.path), content.sha256()),)

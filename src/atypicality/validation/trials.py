@@ -71,17 +71,23 @@ def answer(
 ) -> Trials:
     """`index` has a line of objects for each case; `sources` gives each object's source."""
     cases = Cases(material.objects.take(index), design.n, alpha, design.order)
-    answers: dict[str, Answers] = {}
+    judged: dict[str, Answers] = {}
     ratios = None
     if background is not None:
         methods = [background.method(design.order), *methods]
         ratios = background.calibration(design).likelihood_ratios(background.comparable(cases.objects))
-    for method in methods:
-        objects = material.objects_for(method).take(index) if method.is_rule else cases.objects
-        outcome, trusted = method.test(objects, design.n), method.calibrated or method
-        followed = outcome if trusted is method else trusted.test(objects, design.n)
-        cause = causes(cases, trusted, followed, partial(_each, trusted, objects, design.n))
-        answers[method.name] = Answers(*outcome, _CODES[cause])
+    # A method's calibrated form may be among the methods too, and is judged only once.
+    for trusted in {form.name: form for form in (m.calibrated or m for m in methods)}.values():
+        objects = material.objects_for(trusted).take(index) if trusted.is_rule else cases.objects
+        outcome = trusted.test(objects, design.n)
+        cause = causes(cases, trusted, outcome, partial(_each, trusted, objects, design.n))
+        judged[trusted.name] = Answers(*outcome, _CODES[cause])
+    answers = {
+        method.name: judged[method.name]
+        if method.calibrated is None
+        else Answers(*method.test(cases.objects, design.n), judged[method.calibrated.name].conclusion)
+        for method in methods
+    }
     return Trials(sources[index[:, 0]], sources[index[:, -1]], answers, ratios)
 
 
