@@ -6,7 +6,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from atypicality.cli.output import Json, show
+from atypicality.cli.output import Json, check_apart, show
 from atypicality.cli.reading import Reading
 from atypicality.cli.reporting import Reporting
 from atypicality.errors import InputError
@@ -24,7 +24,7 @@ def detect(
     abnormal: str | None = None,
     output: Annotated[Path | None, Parameter(alias="-o")] = None,
     save: Path | None = None,
-    json: Json = False,
+    as_json: Json = False,
     reading: Reading | None = None,
     reporting: Reporting | None = None,
 ) -> None:
@@ -59,8 +59,7 @@ def detect(
 
     if alpha is not None and fdr is not None:
         raise InputError("--alpha and --fdr are two rules for flagging. Give one.")
-    if output and save and output.resolve() == save.resolve():
-        raise InputError("--output and --save name the same file. Give each its own.")
+    check_apart(output, save, "--save")
     reading, reporting = reading or Reading(), (reporting or Reporting()).checked()
     known = detectors.load(training) if is_stored(training) else reading.sample(training)
     tested, examples = (None if path is None else reading.sample(path) for path in (new, abnormal))
@@ -72,7 +71,12 @@ def detect(
     inputs = [training, *(file.path for sample in samples for file in sample.origin.files)]
     for path in filter(None, (output, save)):
         check_output(path, inputs)
-    if json and not output and isinstance(listed := tested or known, Sample) and len(listed) > MOST_IN_JSON:
+    if (
+        as_json
+        and not output
+        and isinstance(listed := tested or known, Sample)
+        and len(listed) > MOST_IN_JSON
+    ):
         raise InputError(f"--json lists at most {MOST_IN_JSON:,} objects. Add --output FILE for the table.")
 
     result = detectors.detect(known, tested, detector=detector, alpha=alpha, fdr=fdr, abnormal=examples)
@@ -80,11 +84,11 @@ def detect(
     if save:
         result.detector.save(save, inputs)
     reporting.write(result)
-    piped = not (json or output or sys.stdout.isatty())
+    piped = not (as_json or output or sys.stdout.isatty())
     if output or piped:
         table = result.columns()
         write_table(output, list(table), list(table.values()), inputs)
     if piped:
         print(page(*result.sections(most=0)), file=sys.stderr)
     else:
-        show(result, json)
+        show(result, as_json)

@@ -1,12 +1,11 @@
 """atypicality validate"""
 
-from pathlib import Path
 from typing import Annotated
 
 from cyclopts import Parameter
 
 from atypicality.cli import options
-from atypicality.cli.output import Json, show
+from atypicality.cli.output import Json, check_apart, show
 from atypicality.cli.reading import Reading
 from atypicality.cli.reporting import Reporting
 from atypicality.cli.running import Running
@@ -77,8 +76,7 @@ def validate(
     inputs = [file.path for part in (own, other, background) if part for file in part.data.origin.files]
     for path in filter(None, (output, save_population)):
         check_output(path, inputs)
-    if output and save_population and Path(output).resolve() == Path(save_population).resolve():
-        raise InputError("--output and --save-population name the same file. Give each its own.")
+    check_apart(output, save_population, "--save-population")
     kept = background or own
     if save_population:
         kept.kind = kept.kind or scoring.kind

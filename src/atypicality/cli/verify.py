@@ -20,7 +20,7 @@ KEPT = frozenset({
     "files", "known", "questioned", "group", "scores", "population", "source", "against", "training", "new",
     "abnormal", "reading", "scoring", "rule", "method", "model", "detector", "alpha", "fdr", "order", "cases", "seed",
 })  # fmt: skip
-DROPPED = frozenset({"output", "save", "save_population", "running", "reporting", "json", "as_json"})
+DROPPED = frozenset({"output", "save", "save_population", "running", "reporting", "as_json"})
 
 
 def verify(report: str, /, *, inputs: str | None = None, as_json: Json = False) -> int:

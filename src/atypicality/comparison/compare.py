@@ -15,7 +15,7 @@ from atypicality.methods.material import Material, Recipe
 from atypicality.methods.method import Method
 from atypicality.methods.score_model import ScoreModel
 from atypicality.methods.table import DEFAULT, chosen
-from atypicality.population.population import Population
+from atypicality.population.population import Population, check_population
 from atypicality.population.splits import ORDERS, Design
 from atypicality.sample.intake import as_sample
 from atypicality.sample.matching import check_ignored, match
@@ -43,8 +43,7 @@ class _Settings:
         check_choice("order", order, ORDERS)
         if population is None:
             return
-        if not isinstance(population, Population):
-            raise InputError("population must be a Population: build one with Population(rows, source).")
+        check_population(population)
         if self.method is not DEFAULT:
             raise InputError(
                 f"A population calibrates the default method, not {name}. "

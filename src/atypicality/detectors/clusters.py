@@ -9,10 +9,10 @@ from scipy.cluster.vq import kmeans2, vq
 from sklearn import config_context
 from sklearn.cluster import kmeans_plusplus
 
-from atypicality.arrays import FloatArray
+from atypicality.arrays import FloatArray, row_sums
 from atypicality.detectors.base import Detector
 from atypicality.detectors.model import POSITIVE, Learner, Model
-from atypicality.detectors.narrow import across, column_sums, row_sums
+from atypicality.detectors.narrow import across, column_sums
 from atypicality.detectors.training import mixed
 from atypicality.errors import check_count
 from atypicality.svm.checks import check_fitted

@@ -6,9 +6,9 @@ from typing import Annotated, NamedTuple, Self
 import numpy as np
 from scipy.linalg import eigh_tridiagonal, lapack
 
-from atypicality.arrays import FloatArray
+from atypicality.arrays import FloatArray, row_sums
 from atypicality.detectors.model import POSITIVE, Model
-from atypicality.detectors.narrow import across, column_sums, row_sums
+from atypicality.detectors.narrow import across, column_sums
 from atypicality.methods.spectrum import oracle_intensity
 from atypicality.threads import over_table
 

@@ -5,10 +5,9 @@ from typing import Annotated, Self
 
 import numpy as np
 
-from atypicality.arrays import FloatArray, IntArray
+from atypicality.arrays import FloatArray, IntArray, row_sums
 from atypicality.detectors.base import Detector
 from atypicality.detectors.model import MOST_COMPARED, POSITIVE, Learner, Model
-from atypicality.detectors.narrow import row_sums
 from atypicality.detectors.neighbours import nearest, nearest_as_in_format_1
 from atypicality.errors import check_count
 from atypicality.svm.compiled import compiled

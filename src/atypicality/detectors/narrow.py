@@ -37,7 +37,3 @@ def across(
 
 def column_sums(rows: FloatArray) -> FloatArray:
     return np.ones(len(rows)) @ rows
-
-
-def row_sums(rows: FloatArray) -> FloatArray:
-    return rows @ np.ones(rows.shape[1])

@@ -5,9 +5,9 @@ from typing import Annotated, Self
 
 import numpy as np
 
-from atypicality.arrays import FloatArray, IntArray
+from atypicality.arrays import FloatArray, IntArray, row_sums
 from atypicality.detectors.model import POSITIVE
-from atypicality.detectors.narrow import across, column_sums, down, row_sums
+from atypicality.detectors.narrow import across, column_sums, down
 from atypicality.threads import over_table
 
 _ROUNDING = 8 * np.finfo(float).eps

@@ -95,7 +95,7 @@ class Material:
         if recipe.transform or recipe.logged:
             plain = np.concatenate([unlogged(sample, recipe.logged).averaged().values for sample in samples])
             check_magnitude(plain)
-        names, curves = Deferred(len(rows), partial(_joined, [sample.names for sample in done])), None
+        names, curves = _joined([sample.names for sample in done], len(rows)), None
         if done[0].curves is not None and pairwise.takes_whole_curves(recipe.score):
             curves = [curve for sample in done for curve in sample.curves or ()]
         return cls(names, recipe, rows, plain, curves)
@@ -178,8 +178,12 @@ class Material:
         assert other.rows is not None and other.plain is not None
         curves = [*self.curves, *other.curves] if self.curves and other.curves else None
         rows, plain = np.vstack([self.rows, other.rows]), np.vstack([self.plain, other.plain])
-        return Material([*self.names, *other.names], self.recipe, rows, plain, curves)
+        return Material(_joined([self.names, other.names], len(rows)), self.recipe, rows, plain, curves)
 
 
-def _joined(parts: Sequence[Sequence[str]]) -> list[str]:
+def _joined(parts: Sequence[Sequence[str]], count: int) -> Sequence[str]:
+    return Deferred(count, partial(_flattened, parts))
+
+
+def _flattened(parts: Sequence[Sequence[str]]) -> list[str]:
     return [name for part in parts for name in part]

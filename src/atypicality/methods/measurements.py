@@ -6,9 +6,9 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy import special
 
-from atypicality.arrays import FloatArray, IntArray
+from atypicality.arrays import FloatArray, IntArray, filled, row_sums
 from atypicality.methods.objects import Objects
-from atypicality.methods.per_case import PerCase, column_squares, filled, total
+from atypicality.methods.per_case import PerCase, column_squares, total
 from atypicality.methods.relabelling import contrast_scale, group_sums
 from atypicality.methods.resolution import RELATIVE_NOISE, recorded_step, resolution
 from atypicality.methods.single import SingleMeasurement
@@ -108,10 +108,7 @@ class Measurements(Objects):
 
     def scores(self) -> FloatArray:
         """Euclidean distances between the scaled rows."""
-        points = self.points
-        inner = points @ points.mT
-        half = inner.diagonal(0, 1, 2)[:, None] - inner
-        return np.sqrt(np.abs(half + half.mT))
+        return distances(self.points)
 
     def rounding_pvalue(self, chosen: IntArray) -> FloatArray | None:
         if self.steps is None:
@@ -121,6 +118,13 @@ class Measurements(Objects):
         rounding = np.sum(np.asarray(self.squared_steps), axis=2) / 4
         ratio = between / np.maximum(rounding, 1e-200)
         return special.fdtrc(self.varying, self.varying * (len(self) - 2), ratio)
+
+
+def distances(points: FloatArray) -> FloatArray:
+    """Between each case's points."""
+    inner = points @ points.mT
+    half = inner.diagonal(0, 1, 2)[:, None] - inner
+    return np.sqrt(np.abs(half + half.mT))
 
 
 def _with_differences(rows: FloatArray) -> FloatArray:
@@ -135,7 +139,7 @@ def _smooth(points: FloatArray) -> bool:
 
     def unlikeness(lag: int) -> float:
         sums = np.einsum("ij,ij->j", points[:, lag:], points[:, :-lag])
-        return 1 - np.abs(sums).dot(filled(len(sums), 1.0)) / (len(sums) * len(points))
+        return 1 - float(row_sums(np.abs(sums))) / (len(sums) * len(points))
 
     near = unlikeness(1)
     return near < 0.3 and near < 0.3 * unlikeness(points.shape[1] // 3) - 1e-12

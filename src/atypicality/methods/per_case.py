@@ -4,12 +4,11 @@ On a handful of objects, time goes into starting NumPy's loops, not into running
 is a scalar, which broadcasts as the column of many cases does and is ten times quicker.
 """
 
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
-from atypicality.arrays import BoolArray, FloatArray
+from atypicality.arrays import BoolArray, FloatArray, filled, row_sums
 
 PerCase = Any
 """A column with a row for each case, or a scalar if there is one case."""
@@ -24,16 +23,9 @@ def compact(values: FloatArray) -> PerCase:
     return values[0, 0] if values.size == 1 else values
 
 
-@lru_cache(maxsize=32)
-def filled(count: int, value: float) -> FloatArray:
-    values = np.full(count, value)
-    values.flags.writeable = False
-    return values
-
-
 def total(values: FloatArray) -> PerCase:
     """Of each row."""
-    return per_case(values.dot(filled(values.shape[1], 1.0)))
+    return per_case(row_sums(values))
 
 
 def largest(values: FloatArray) -> PerCase:

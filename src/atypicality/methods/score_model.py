@@ -8,9 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
-from atypicality.arrays import FloatArray
+from atypicality.arrays import FloatArray, filled
 from atypicality.errors import InputError
-from atypicality.methods.per_case import filled
 from atypicality.methods.quadratic import SMALLEST_PVALUE
 from atypicality.sample.score_matrix import as_score_matrix
 

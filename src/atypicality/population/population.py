@@ -151,3 +151,8 @@ def _is_symmetric(rows: Any) -> bool:
             values = np.asarray(rows, dtype=float)
             return np.allclose(values, values.T, equal_nan=True)
     return False
+
+
+def check_population(population: object) -> None:
+    if not isinstance(population, Population):
+        raise InputError("population must be a Population: build one with Population(rows, source).")

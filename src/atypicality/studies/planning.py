@@ -9,7 +9,7 @@ from scipy import special
 
 from atypicality.errors import InputError, check_choice, check_count, check_probability
 from atypicality.methods.material import Recipe
-from atypicality.population.population import Population
+from atypicality.population.population import Population, check_population
 from atypicality.population.splits import ORDERS
 from atypicality.sample.sample import Sample
 from atypicality.studies.pilot import MOST_FEATURES, from_pilot
@@ -148,8 +148,7 @@ def _scenario(
             "Give only one of a number of features, pilot data and a population: each sets the features."
         )
     if population is not None:
-        if not isinstance(population, Population):
-            raise InputError("population must be a Population: build one with Population(rows, source).")
+        check_population(population)
         names = population.data.measurements if isinstance(population.data, Sample) else ()
         return RealSources(population.prepared(recipe)[0], population.data.origin.name, names, not seen)
     if recipe.score or (recipe.transform and not pilots):

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from atypicality.arrays import FloatArray, IntArray
-from atypicality.methods.measurements import Measurements
+from atypicality.methods.measurements import Measurements, distances
 from atypicality.methods.objects import Objects
 from atypicality.methods.scores import Scores
 from atypicality.report.plots.canvas import Axes, axes, scatter
@@ -75,9 +75,7 @@ def run_order(result: Any, ax: "Axes | None" = None) -> Axes:
 def _scores(objects: Objects, shown: IntArray) -> FloatArray:
     if isinstance(objects, Measurements):
         # `take` would scale the measurements afresh, by the spread of the shown objects alone.
-        points = objects.points[0, shown]
-        inner = points @ points.T
-        return np.sqrt(np.maximum(inner.diagonal() + inner.diagonal()[:, None] - 2 * inner, 0))
+        return distances(objects.points[:, shown])[0]
     return objects.take(shown[None]).scores()[0]
 
 
