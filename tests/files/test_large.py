@@ -23,7 +23,7 @@ def blocks(monkeypatch):
     monkeypatch.setattr(assembly, "HEAD_ROWS", 12)
     monkeypatch.setattr(content, "PIECE_BYTES", 64)
     monkeypatch.setattr(delimited, "LARGE_BYTES", 0)
-    monkeypatch.setattr(delimited, "CHUNK_CHARACTERS", 150)
+    monkeypatch.setattr(delimited, "CHUNK_BYTES", 150)
     taken, block = [], RegularLines.block
 
     def watched(self, text):
@@ -133,9 +133,9 @@ def random_table(rng):
         odd = rng.choice([[], [""] * len(header), header, rows[5][:-1], [*rows[5], "1"], ["# a remark"]])
         rows.insert(rng.randrange(13, len(rows) + 1), odd)
     gap, end = separator + rng.choice(["", "", "", " ", "  "]), rng.choice(["", "", "", separator])
-    text = rng.choice(["\n", "\r\n", "\r", "\r\r\n"]).join(gap.join(row) + end for row in rows) + rng.choice(
-        ["", "\n"]
-    )
+    line_ends = rng.sample(["\n", "\r\n", "\r", "\r\r\n"], rng.choice([1, 1, 1, 3]))
+    text = "".join(gap.join(row) + end + rng.choice(line_ends) for row in rows)
+    text = rng.choice([text, text.rstrip("\r\n")])
     options = [{}, {"missing": "drop-rows"}, {"missing": "drop-columns", "below_limit": "half"}]
     return text, rng.choice(options)
 
@@ -160,11 +160,20 @@ def test_chunks_and_rows_agree_on_every_result_and_every_error(read, blocks, mon
 
 
 @pytest.mark.parametrize(
-    "line", ["G,<0.1,2.5", "G,,NA", "G,LOD,not detected", '"G, left", 1e-3, 2.5', "Süd,1.5,2.5\r\r"]
+    "line",
+    ["G,<0.1,2.5", "G,,NA", "G,LOD,not detected", '"G, left", 1e-3, 2.5', "Süd,1.5,2.5\r\r", 'G,"-1",.5\r'],
 )
 def test_usual_lines_do_not_need_the_slow_path(read, blocks, line):
     read("\n".join(["name,x,y", *["A,1.25,2.75"] * 20, *[line] * 50]), missing="drop-rows")
     assert blocks and all(blocks)
+
+
+@pytest.mark.parametrize("size", [1, 2, 3, 5, 8])
+@pytest.mark.parametrize("end", ["\r", "\r\n"])
+def test_a_line_end_counts_once_wherever_the_chunks_part(read, blocks, monkeypatch, size, end):
+    monkeypatch.setattr(delimited, "CHUNK_BYTES", size)
+    sample = read(end.join(["name,x", *(f"é{row},{row % 7}.5" for row in range(60))]))
+    assert list(sample.places) == [f"t.csv, row {row}" for row in range(2, 62)] and all(blocks)
 
 
 def test_every_cell_may_state_a_limit_of_its_own(read):

@@ -21,16 +21,18 @@ class Strings:
         bounds = pa.py_buffer(offsets.astype(np.int32, copy=False))
         return cls(pa.StringArray.from_buffers(len(offsets) - 1, bounds, pa.py_buffer(data)))
 
-    def packed(self) -> Packed:
+    def parts(self) -> tuple[NDArray[np.uint8], IntArray]:
+        """What `of` takes."""
         _, offsets, data = self.array.buffers()
-        bounds = np.frombuffer(offsets, np.int32, len(self.array) + 1)
-        return Packed(data[: bounds[-1]].to_pybytes(), bounds.copy())
+        return np.frombuffer(data, np.uint8), np.frombuffer(offsets, np.int32, len(self.array) + 1)
+
+    def packed(self) -> Packed:
+        data, offsets = self.parts()
+        return Packed(data[: offsets[-1]].tobytes(), offsets.copy())
 
     def stripped(self) -> "Strings":
-        return Strings(pc.ascii_trim(self.array, " ", memory_pool=_POOL))
-
-    def left_stripped(self) -> "Strings":
-        return Strings(pc.ascii_ltrim(self.array, " ", memory_pool=_POOL))
+        """Without spaces and quotation marks at either end."""
+        return Strings(pc.ascii_trim(self.array, ' "', memory_pool=_POOL))
 
     def take(self, positions: IntArray) -> "Strings":
         indices = pa.Array.from_buffers(
@@ -50,3 +52,25 @@ class Strings:
         array = pa.Array.from_buffers(pa.string(), len(wanted), [valid, *self.array.buffers()[1:]])
         values = pc.cast(array, pa.float64(), memory_pool=_POOL).buffers()[1]
         return np.frombuffer(values, float, len(wanted))
+
+
+class Cells:
+    """Cells where they stand in a text, with no copy made: each is a string, and so is what follows it."""
+
+    def __init__(self, strings: Strings) -> None:
+        self.strings = strings
+
+    def stripped(self) -> "Cells":
+        return Cells(self.strings.stripped())
+
+    def take(self, positions: IntArray) -> Strings:
+        return self.strings.take(2 * positions)
+
+    def starts(self) -> tuple[NDArray[np.uint8], IntArray]:
+        """Each cell's first byte, which means nothing for an empty one, and its size."""
+        data, offsets = self.strings.parts()
+        first = data.take(offsets[:-1:2], mode="clip") if len(data) else np.zeros(len(offsets) // 2, np.uint8)
+        return first, offsets[1::2] - offsets[:-1:2]
+
+    def floats(self, wanted: BoolArray) -> FloatArray:
+        return self.strings.floats(wanted.astype("<u2").view(bool))[::2].copy()

@@ -5,6 +5,7 @@ import hashlib
 import io
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
@@ -42,6 +43,20 @@ class Content:
     def lines(self) -> io.TextIOWrapper:
         """The text from its start, with every kind of line end as a newline. It replaces any earlier text."""
         return io.TextIOWrapper(self._from_the_start(), self._encoding)
+
+    def chunks(self, size: int) -> Iterator[bytes]:
+        """The text in UTF-8, in whole lines with the ends that they have. It too replaces any earlier text."""
+        unfinished: list[bytes | memoryview] = []
+        for text in codecs.iterdecode(iter(partial(self._from_the_start().read, size), b""), self._encoding):
+            piece = text.encode()
+            # A return at the very end may have a newline yet to come.
+            end = piece.rfind(b"\n") + 1 or piece.rfind(b"\r", 0, -1) + 1
+            if end:
+                yield b"".join([*unfinished, memoryview(piece)[:end]])
+                unfinished.clear()
+            unfinished.append(piece[end:])
+        if last := b"".join(unfinished):
+            yield last
 
     @once
     def _encoding(self) -> str:

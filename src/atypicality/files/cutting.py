@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from atypicality.arrays import BoolArray, IntArray
 
 MOST_SPARE = 100
-_NEWLINE, _SPACE, _QUOTE = b'\n "'
+_NEWLINE, _RETURN, _SPACE, _QUOTE = b'\n\r "'
 
 
 class Irregular(Exception):
@@ -18,41 +18,58 @@ class Irregular(Exception):
 @dataclass(frozen=True)
 class Cut:
     data: NDArray[np.uint8]
-    """The text in UTF-8, with spaces for its separators, line ends and quotation marks."""
-    offsets: IntArray
-    """Where each cell starts, row after row, and where the last one ends."""
+    """The text in UTF-8."""
+    bounds: IntArray
+    """Where each cell starts and ends, row after row, and then the end again. Quotation marks are part of it."""
     filled: BoolArray
     """Which lines are rows, and not blank."""
 
 
-def cut(text: str, separator: str, width: int) -> Cut:
+def cut(data: bytes, separator: str, width: int) -> Cut:
     """Rows of one width: `width`, or a little more, since some programs end every line with separators."""
-    data = text.encode() if text.endswith("\n") else f"{text}\n".encode()
+    data = data if data.endswith((b"\n", b"\r")) else data + b"\n"
     codes = _single_spaced(data) if separator == " " else np.frombuffer(data, np.uint8)
-    ending = codes == _NEWLINE
-    line_ends = np.flatnonzero(ending)
-    sizes = np.diff(line_ends, prepend=-1)
+    ends = _cell_ends(codes, separator, returns=b"\r" in data, quotes=b'"' in data)
+    last_cells = np.flatnonzero(codes.take(ends) != ord(separator))
+    sizes = np.diff(line_ends := ends.take(last_cells), prepend=-1)
     filled = sizes > 1
-    if not filled.any() or sizes.max() > 100 * width + 1000:
+    widths = np.diff(last_cells, prepend=-1)[filled]
+    if not (len(widths) and width <= widths.min() == widths.max() <= width + MOST_SPARE):
         raise Irregular
+    if sizes.max() > 100 * width + 1000:
+        raise Irregular
+    bounds = np.empty(2 * len(ends) + 1, np.int32)
+    bounds[0], bounds[1::2] = 0, ends
+    np.add(bounds[1::2], 1, out=bounds[2::2])
+    if len(widths) < len(filled):
+        pairs = np.delete(bounds[:-1].view(np.int64), last_cells[~filled])
+        bounds = np.append(pairs.view(np.int32), bounds[-1])
+        # A return and a newline end one line between them.
+        paired = (
+            (codes.take(line_ends) == _NEWLINE) & (codes.take(line_ends - 1) == _RETURN) & (line_ends > 0)
+        )
+        filled = filled[~paired]
+    return Cut(codes, bounds, filled)
+
+
+def _cell_ends(codes: NDArray[np.uint8], separator: str, returns: bool, quotes: bool) -> IntArray:
+    ending = codes == _NEWLINE
+    if returns:
+        ending |= codes == _RETURN
     ending |= codes == ord(separator)
-    plain = codes.copy()
-    if b'"' in data:
-        quotes = np.flatnonzero(codes == _QUOTE)
-        ending[_quoted(quotes, ending)], plain[quotes] = False, _SPACE
-    plain[line_ends], ending[line_ends[~filled]] = _SPACE, False
-    ends = np.flatnonzero(ending)
-    own = len(ends) // np.count_nonzero(filled)
-    if not (width <= own <= width + MOST_SPARE and np.array_equal(ends[own - 1 :: own], line_ends[filled])):
-        raise Irregular
-    plain[ends] = _SPACE
-    return Cut(plain, np.concatenate([[0], ends], dtype=np.int32), filled)
+    if quotes:
+        inside = _quoted(np.flatnonzero(codes == _QUOTE), ending)
+        inside = inside[ending.take(inside)]
+        if (codes.take(inside) != ord(separator)).any():
+            raise Irregular
+        ending[inside] = False
+    return np.flatnonzero(ending)
 
 
 def _quoted(quotes: IntArray, ending: BoolArray) -> IntArray:
     """The positions between quotation marks, each pair of which must enclose a whole cell."""
     opening, closing = quotes[::2], quotes[1::2]
-    # The last byte is a newline, which comes round to stand before the first.
+    # The last byte ends a line, and comes round to stand before the first.
     if len(quotes) % 2 or not (ending[opening - 1].all() and ending[closing + 1].all()):
         raise Irregular
     sizes = closing - opening
@@ -61,7 +78,7 @@ def _quoted(quotes: IntArray, ending: BoolArray) -> IntArray:
 
 def _single_spaced(data: bytes) -> NDArray[np.uint8]:
     """Lines with one space between their cells, and none at either end."""
-    codes = np.frombuffer(data.replace(b"\t", b" "), np.uint8)
+    codes = np.frombuffer(data.replace(b"\r\n", b"\n").translate(bytes.maketrans(b"\t\r", b" \n")), np.uint8)
     for neighbour, edge in ((-1, _SPACE), (1, _NEWLINE)):
         beside = np.roll(codes, neighbour)
         spare = (codes == _SPACE) & ((beside == _NEWLINE) | (beside == edge))

@@ -7,6 +7,7 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
+from itertools import chain
 
 from atypicality.errors import InputError
 from atypicality.files import limits
@@ -18,7 +19,7 @@ from atypicality.sample.origin import Origin
 
 LARGE_BYTES = 1 << 20
 """A smaller file is read row by row in less time than Arrow takes to load."""
-CHUNK_CHARACTERS = 1 << 21
+CHUNK_BYTES = 1 << 21
 THREADS = 2
 EXAMINED_CHARACTERS = 200_000
 
@@ -32,11 +33,28 @@ def read_delimited(content: Content, options: Options) -> Grid:
     for word, mark in SEPARATORS.items():
         if mark == separator != ",":
             origin = origin.noting(f"Cells are separated by {word}s.")
-    stream = content.lines()
-    rest = partial(_rest, stream, separator, name) if content.size > LARGE_BYTES else None
-    return Grid(
-        _rows(stream, separator, name), origin, separator, rest=rest, expected_rows=content.line_count
-    )
+    lines = _Lines(content.chunks(CHUNK_BYTES))
+    rest = partial(_rest, lines, separator, name) if content.size > LARGE_BYTES else None
+    return Grid(_rows(lines, separator, name), origin, separator, rest=rest, expected_rows=content.line_count)
+
+
+class _Lines:
+    """The lines of one chunk after another, with every kind of line end as a newline."""
+
+    def __init__(self, chunks: Iterator[bytes]) -> None:
+        self.chunks = chunks
+        self.waiting: deque[str] = deque()
+
+    def open(self, chunk: bytes) -> bool:
+        self.waiting.extend(io.TextIOWrapper(io.BytesIO(chunk), "utf-8"))
+        return bool(chunk)
+
+    def __iter__(self) -> Iterator[str]:
+        while self.waiting or self.open(next(self.chunks, b"")):
+            yield self.waiting.popleft()
+
+    def unread(self) -> Iterator[bytes]:
+        return chain(["".join(self.waiting).encode()] if self.waiting else [], self.chunks)
 
 
 def _first_lines(stream: io.TextIOWrapper, name: str) -> list[str]:
@@ -81,42 +99,36 @@ def _check_quotes(row: Row, separator: str, name: str) -> None:
             )
 
 
-def _rest(stream: io.TextIOWrapper, separator: str, name: str, shape: Shape) -> Iterator[Block | list[Row]]:
+def _rest(earlier: _Lines, separator: str, name: str, shape: Shape) -> Iterator[Block | list[Row]]:
     """The remaining lines: as blocks where they are regular, and as rows of text where not."""
-    chunks = _chunks(stream, separator, shape)
-    waiting: deque[str] = deque()
-
-    def lines() -> Iterator[str]:
-        # A quoted cell may run on into the next chunk, which is then read as rows too.
-        while waiting:
-            yield waiting.popleft()
-            if not waiting:
-                waiting.extend(io.StringIO(next(chunks, ("", None))[0]))
+    parsed = _parsed(earlier.unread(), separator, shape)
+    # A quoted cell may run on into the next chunk, which is then read as rows too.
+    lines = _Lines(chunk for chunk, _ in parsed)
 
     def rows() -> Iterator[Row]:
-        for row in _rows(lines(), separator, name):
+        for row in _rows(lines, separator, name):
             yield row
-            if not waiting:
+            if not lines.waiting:
                 return
 
-    for text, block in chunks:
+    for chunk, block in parsed:
         if block is None:
-            waiting.extend(io.StringIO(text))
+            lines.open(chunk)
             yield from batches(rows())
         else:
             yield block
 
 
-def _chunks(stream: io.TextIOWrapper, separator: str, shape: Shape) -> Iterator[tuple[str, Block | None]]:
-    """Whole lines, with their block if they are regular. The next chunks are parsed meanwhile."""
+def _parsed(chunks: Iterator[bytes], separator: str, shape: Shape) -> Iterator[tuple[bytes, Block | None]]:
+    """Each chunk, with its block if it is regular. The next ones are parsed meanwhile."""
     from atypicality.files.regular import RegularLines
 
     regular = RegularLines(shape, separator)
-    ahead: deque[Future[tuple[str, Block | None]]] = deque()
+    ahead: deque[Future[tuple[bytes, Block | None]]] = deque()
     with ThreadPoolExecutor(THREADS) as pool:
-        while text := stream.read(CHUNK_CHARACTERS) + stream.readline():
-            ahead.append(pool.submit(lambda text: (text, regular.block(text)), text))
-            if len(ahead) > THREADS:
+        for chunk in chunks:
+            ahead.append(pool.submit(lambda chunk: (chunk, regular.block(chunk)), chunk))
+            if len(ahead) > 2 * THREADS:
                 yield ahead.popleft().result()
         while ahead:
             yield ahead.popleft().result()

@@ -66,12 +66,15 @@ def _lists_measurements(table: Table, column: int) -> bool:
 
 def _by_axis(table: Table, lead: int) -> str | None:
     """The layout that the leading column and the others' smoothness point to; None if they leave it open."""
-    title, positions = table.header[lead] if table.named else "", finite_part(table.numbers[:, lead])
+    title = table.header[lead] if table.named else ""
+    if role(title) and not is_saved_index(title):
+        return "rows"
+    positions = finite_part(table.numbers[:, lead])
     examined = table.numbers[:EXAMINED_ROWS, :EXAMINED_COLUMNS].T
     others = [finite_part(values) for column, values in enumerate(examined) if column != lead]
     roughness = [_roughness(values) for values in others if len(values) >= FEWEST_POINTS]
     one_way = mostly_one_way(positions)
-    if not roughness or (role(title) and not is_saved_index(title)):
+    if not roughness:
         return "rows"
     if names_axis(title) and one_way:
         return "columns"

@@ -2,12 +2,12 @@
 
 import re
 from contextlib import suppress
-from string import ascii_letters, digits
+from string import ascii_letters
 
 import numpy as np
 
 from atypicality.arrays import FloatArray
-from atypicality.files.arrow import Strings
+from atypicality.files.arrow import Cells, Strings
 from atypicality.files.cutting import Cut, Irregular, cut
 from atypicality.files.grid import Block, Shape, are_counts, span
 from atypicality.sample.lazy import Coded
@@ -24,25 +24,30 @@ class RegularLines:
         self.shape, self.separator = shape, separator
         self.measured = np.delete(np.arange(shape.width), sorted(shape.worded))
         self.header = numbers_of(shape.header, shape.mark)
-        self.all_bare = True
-        """Whether every measurement so far was a number with nothing after it, which is quicker to assume."""
+        self.padded = False
+        """Whether measurements have had spaces or quotation marks around them, which take time to remove."""
 
-    def block(self, text: str) -> Block | None:
+    def block(self, text: bytes) -> Block | None:
         """None if a line has another width, or has a cell that might be read in another way."""
-        try:
-            return self._block(cut(text, self.separator, self.shape.width)) if len(self.measured) else None
-        except Irregular:
-            return None
+        if len(self.measured):
+            with suppress(Irregular):
+                lines = cut(text, self.separator, self.shape.width)
+                if not self.padded:
+                    with suppress(Irregular):
+                        return self._block(lines, padded=False)
+                block, self.padded = self._block(lines, padded=True), True
+                return block
+        return None
 
-    def _block(self, lines: Cut) -> Block:
-        rows, padded = np.flatnonzero(lines.filled), Strings.of(lines.data, lines.offsets)
-        numbers = self._measurements(lines, len(rows))
+    def _block(self, lines: Cut, padded: bool) -> Block:
+        rows, cells = np.flatnonzero(lines.filled), Cells(Strings.of(lines.data, lines.bounds))
+        numbers = self._measurements(lines, len(rows), padded)
         count, width = numbers.shape
         others = [*self.shape.worded, *range(self.shape.width, width)]
         numbers[:, others] = 0
-        kept = self._gaps(padded, numbers)
+        kept = self._gaps(cells, numbers)
         for column in others:
-            distinct, codes = padded.take(np.arange(column, count * width, width)).distinct()
+            distinct, codes = cells.take(np.arange(column, count * width, width)).distinct()
             texts = (distinct := distinct.stripped()).packed()
             if column >= self.shape.width:
                 if texts.data:
@@ -54,43 +59,42 @@ class RegularLines:
                     self._numbers(texts, column).take(codes),
                     Coded(texts, codes),
                 )
-        self._check_all_are_data(padded, numbers)
+        self._check_all_are_data(cells, numbers)
         return Block(numbers[:, : self.shape.width], kept, rows, len(lines.filled) - 1 - int(rows[-1]))
 
-    def _measurements(self, lines: Cut, count: int) -> FloatArray:
+    def _measurements(self, lines: Cut, count: int, padded: bool) -> FloatArray:
         """NaN for each that does not start as a number does. The other columns are left to be filled."""
         data = lines.data
         if self.shape.mark == ",":
             # A comma and a point differ in one bit, so this swaps them.
             data = data ^ ((data | 2) == ord(".")).view(np.uint8) * np.uint8(2)
-        cells = Strings.of(data, lines.offsets)
-        row = np.zeros((len(lines.offsets) - 1) // count, bool)
+        cells = Cells(Strings.of(data, lines.bounds))
+        cells = cells.stripped() if padded else cells
+        first, sizes = cells.starts()
+        row = np.zeros(len(first) // count, bool)
         row[self.measured] = True
         measured = np.tile(row, count)
-        if self.all_bare:
-            with suppress(ValueError):
-                return cells.left_stripped().floats(measured).reshape(count, -1)
-            self.all_bare = False
-        texts = (cells := cells.stripped()).packed()
-        gaps = measured & ~(texts.start_with(digits) | (texts.start_with("+-.") & (texts.sizes > 1)))
+        # Signs and the point come just before the digits, and are no number alone.
+        numerals = measured & (first >= ord("+")) & (first <= ord("9")) & (sizes > (first < ord("0")))
         try:
-            numbers = cells.floats(measured & ~gaps)
+            numbers = cells.floats(numerals)
         except ValueError:
             raise Irregular from None
-        numbers[gaps] = np.nan
+        numbers[np.flatnonzero(measured ^ numerals)] = np.nan
         return numbers.reshape(count, -1)
 
-    def _gaps(self, padded: Strings, numbers: FloatArray) -> dict[int, Coded]:
+    def _gaps(self, cells: Cells, numbers: FloatArray) -> dict[int, Coded]:
         """The text of each measurement that gave no finite number."""
         if (finite := np.isfinite(numbers)).all():
             return {}
-        columns, rows = np.nonzero(~finite.T)
-        distinct, codes = padded.take(rows * numbers.shape[1] + columns).stripped().distinct()
-        cells = Coded(distinct.packed(), codes)
-        if not all(map(is_gap, cells.texts)):
+        rows, columns = np.divmod(np.flatnonzero(~finite), numbers.shape[1])
+        rows, columns = rows[order := columns.argsort(kind="stable")], columns[order]
+        distinct, codes = cells.take(rows * numbers.shape[1] + columns).stripped().distinct()
+        gaps = Coded(distinct.packed(), codes)
+        if not all(map(is_gap, gaps.texts)):
             raise Irregular
         groups = np.split(np.arange(len(rows)), np.flatnonzero(np.diff(columns)) + 1)
-        return {int(columns[own[0]]): cells.pick(own).placed(rows[own], len(numbers)) for own in groups}
+        return {int(columns[own[0]]): gaps.pick(own).placed(rows[own], len(numbers)) for own in groups}
 
     def _numbers(self, texts: Packed, column: int) -> FloatArray:
         numbers, possible = np.full(len(texts), np.nan), np.flatnonzero(~texts.start_with(ascii_letters))
@@ -104,13 +108,16 @@ class RegularLines:
         numbers[possible] = numbers_of(cells, self.shape.mark)
         return numbers
 
-    def _check_all_are_data(self, padded: Strings, numbers: FloatArray) -> None:
+    def _check_all_are_data(self, cells: Cells, numbers: FloatArray) -> None:
         """A row of empty cells, or a repeat of the header, is to be passed over."""
         width, last = self.shape.width, numbers[:, self.measured[-1]]
         rows = np.flatnonzero(np.isnan(last) | (last == self.header[self.measured[-1]]))
         suspects = numbers[rows, :width]
         rows = rows[(np.isnan(suspects) | (suspects == self.header)).all(axis=1)]
-        cells = list(padded.take((rows[:, None] * numbers.shape[1] + np.arange(width)).ravel()).packed())
-        for start in range(0, len(cells), width):
-            if not span(row := cells[start : start + width]) or tidy(row[-1]) == self.shape.header[-1]:
+        if not len(rows):
+            return
+        positions = (rows[:, None] * numbers.shape[1] + np.arange(width)).ravel()
+        texts = list(cells.take(positions).stripped().packed())
+        for start in range(0, len(texts), width):
+            if not span(row := texts[start : start + width]) or tidy(row[-1]) == self.shape.header[-1]:
                 raise Irregular

@@ -54,7 +54,7 @@ class Packed(Lazy):
         shifts = self.offsets[:-1][rows] - offsets[:-1]
         for start in range(0, len(rows), _AT_ONCE):
             shift = np.repeat(shifts[start : start + _AT_ONCE], sizes[start : start + _AT_ONCE])
-            pieces.append(self._bytes[shift + offsets[start] + np.arange(len(shift))].tobytes())
+            pieces.append(self.octets[shift + offsets[start] + np.arange(len(shift))].tobytes())
         return Packed(b"".join(pieces), offsets)
 
     @property
@@ -73,20 +73,22 @@ class Packed(Lazy):
         return self._have(characters, self.offsets[1:] - 1)
 
     def contain(self, characters: str) -> BoolArray:
-        found = np.append(_among(self._bytes, characters), False)
+        found = np.append(_among(self.octets, characters), False)
         return np.logical_or.reduceat(found, self.offsets)[:-1] & (self.sizes > 0)
 
     def _have(self, characters: str, positions: IntArray) -> BoolArray:
         if not self.data:
             return np.zeros(len(self), bool)
-        return _among(self._bytes.take(positions, mode="clip"), characters) & (self.sizes > 0)
+        return _among(self.octets.take(positions, mode="clip"), characters) & (self.sizes > 0)
 
     @property
-    def _bytes(self) -> NDArray[np.uint8]:
+    def octets(self) -> NDArray[np.uint8]:
         return np.frombuffer(self.data, np.uint8)
 
 
-def _among(codes: NDArray[np.uint8], characters: str) -> BoolArray:
+def _among(octets: NDArray[np.uint8], characters: str) -> BoolArray:
+    if len(characters) == 1:
+        return octets == ord(characters)
     wanted = np.zeros(256, bool)
     wanted[list(characters.encode())] = True
-    return wanted.take(codes)
+    return wanted.take(octets)

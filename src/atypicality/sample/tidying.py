@@ -3,6 +3,8 @@
 import re
 import unicodedata
 
+import numpy as np
+
 from atypicality.sample.lazy import Coded
 from atypicality.sample.packed import Packed
 
@@ -24,8 +26,14 @@ def tidied(cells: Coded) -> Coded:
 
 def _are_tidy(cells: Packed) -> bool:
     """Whether `tidy` would certainly change none of the cells, found without a step for each."""
-    text = cells.joined
-    if " " in text and ("  " in text or cells.start_with(" ").any() or cells.end_with(" ").any()):
+    text, octets = cells.joined, cells.octets
+    spaces = octets == ord(" ")
+    if spaces.any() and (
+        (spaces[1:] & spaces[:-1]).any() or (cells.start_with(" ") | cells.end_with(" ")).any()
+    ):
         return False
-    whole = any(mark in text and f"{mark}0" in text for mark in ".,")
-    return text.isprintable() and not whole and unicodedata.is_normalized("NFC", text)
+    if any(mark in text and f"{mark}0" in text for mark in ".,"):
+        return False
+    if text.isascii():
+        return bool(np.all((octets >= ord(" ")) & (octets <= ord("~"))))
+    return text.isprintable() and unicodedata.is_normalized("NFC", text)
