@@ -5,6 +5,7 @@ from scipy import stats
 from atypicality import InputError
 from atypicality.detectors import KernelDensity, Mahalanobis, OneClassSVM, qvalues
 from atypicality.detectors.calibration import Calibration
+from atypicality.detectors.machine_models import GaussianMachine
 from atypicality.detectors.outliers import stragglers
 from atypicality.detectors.training import counted_rows
 
@@ -40,6 +41,20 @@ def test_other_settings_of_the_svm_flag_about_alpha(rng, options):
         lambda: OneClassSVM(**options), lambda count: rng.normal(size=(count, 5)), 300, 12, new=500
     )
     assert 0.025 <= rate <= 0.07
+
+
+@pytest.mark.parametrize("width", [10, 60])
+def test_a_narrow_kernel_is_calibrated_without_refitting(rng, monkeypatch, width):
+    fits, fit = [], GaussianMachine.fit
+    monkeypatch.setattr(GaussianMachine, "fit", lambda *given: fits.append(1) or fit(*given))
+    rate, _ = false_alarms(
+        lambda: OneClassSVM(nu=0.05, gamma=8 / width),
+        lambda count: rng.normal(size=(count, width)),
+        400,
+        12,
+        new=500,
+    )
+    assert 0.035 <= rate <= 0.065 and len(fits) == 12
 
 
 def test_oregano_holds_the_level_and_other_material_is_found(kind, rng, data):

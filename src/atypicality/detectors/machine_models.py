@@ -77,8 +77,9 @@ class GaussianMachine(Machine):
 
     def left_out(self, rows: FloatArray) -> FloatArray | None:
         # Drop the row's own term. A new fit would let its neighbours take up the weight, unless they too
-        # are at their cap; so this errs towards fewer alarms, and by little when ν is large.
-        if self.mass < _MOSTLY_CAPPED * len(rows):
+        # are at their cap, or are too far to matter. So this errs towards fewer alarms, and by little when ν is
+        # large, or the kernel so narrow that a support vector's sum is mostly its own term.
+        if self.mass < _MOSTLY_CAPPED * len(rows) and np.median(self.weights) < self.level / 2:
             return None
         skipped, own = np.full(len(rows), -1), np.zeros(len(rows))
         skipped[self.support], own[self.support] = np.arange(len(self.support)), self.weights
