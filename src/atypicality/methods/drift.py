@@ -11,6 +11,7 @@ from atypicality.methods.gaussian import rotation_tail
 from atypicality.methods.measurements import Measurements
 from atypicality.methods.objects import Objects
 from atypicality.methods.per_case import column_squares, largest, per_case, total
+from atypicality.methods.ridged import Ridged, axes_are_costly
 from atypicality.methods.scores import Scores
 from atypicality.methods.spectrum import TINY, spectrum_of
 
@@ -106,9 +107,13 @@ def _rotation_pvalues(white: FloatArray, scaled: bool) -> FloatArray:
     """The test of each case's step, its last row, against its whitened coefficients."""
     if scaled:
         white *= (1 / np.sqrt(column_squares(white) + TINY))[:, None]
-    coordinates, weights = spectrum_of(white, centred=False).weighted(RIDGE, white.shape[1])
-    last = coordinates[:, -1:]
-    return rotation_tail(weights, np.vecdot(last, last), white.shape[1])[:, 0]
+    size = white.shape[1]
+    lone = (
+        Ridged(white, False, RIDGE)
+        if axes_are_costly(white)
+        else spectrum_of(white, False).weighted(RIDGE, size)
+    )
+    return rotation_tail(lone.eigenvalues, lone.lengths[:, -1:], size)[:, 0]
 
 
 def _profile_pvalues(contrasts: FloatArray, walks: Walks, wanted: BoolArray, scaled: bool) -> FloatArray:

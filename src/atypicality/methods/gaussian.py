@@ -33,7 +33,11 @@ def shift_pvalues(weighted: Spectrum, chosen: IntArray) -> FloatArray:
 
 @remembered
 def _shift_pvalues(objects: Objects, chosen: IntArray) -> FloatArray:
-    return objects.supported(shift_pvalues(objects.weighted, chosen), chosen)
+    if chosen.shape[1] > 1:
+        return objects.supported(shift_pvalues(objects.weighted, chosen), chosen)
+    size, lone = len(objects), objects.lone
+    observed = lone.lengths.take(chosen[:, 0], axis=1) * contrast_scale(size, 1)
+    return objects.supported(rotation_tail(lone.eigenvalues, observed, size - 1), chosen)
 
 
 def _uneven_noise_pvalues(objects: Objects, lone: IntArray) -> FloatArray:
@@ -43,8 +47,8 @@ def _uneven_noise_pvalues(objects: Objects, lone: IntArray) -> FloatArray:
     t-test of its mean score against the others', which is exact under the score model.
     """
     scores, several_axes = standard_scores(objects.remoteness), True
-    if objects.weighted is not objects.spectrum:
-        scores, weights = np.maximum(scores, objects.leverages), objects.weighted.eigenvalues
+    if objects.has_weights:
+        scores, weights = np.maximum(scores, objects.leverages), objects.lone.eigenvalues
         several_axes = total(weights) > (1 + 1e-9) * largest(weights)
     scores, dof = compact(scores.take(lone, axis=1)), scores.shape[1] - 2.0
     within = np.maximum(dof + 1 - scores * scores, 1e-15 * (dof + 1))
@@ -63,7 +67,7 @@ def lenient_pvalues(objects: Objects) -> FloatArray:
     """For the last object alone: the smallest p-value that one of the Gaussian models would give."""
     last = relabellings(len(objects) - 1, 1).chosen[:1]
     pvalues = _shift_pvalues(objects, last)
-    if objects.weighted is objects.spectrum:
+    if not objects.has_weights:
         pvalues = objects.supported(np.minimum(pvalues, _uneven_noise_pvalues(objects, last[0])), last)
     return pvalues[:, 0]
 

@@ -7,10 +7,11 @@ import numpy as np
 from scipy import special
 
 from atypicality.arrays import FloatArray, IntArray, filled, row_sums
-from atypicality.methods.objects import Objects
+from atypicality.methods.objects import RIDGE, Objects
 from atypicality.methods.per_case import PerCase, column_squares, total
 from atypicality.methods.relabelling import contrast_scale, group_sums
 from atypicality.methods.resolution import RELATIVE_NOISE, recorded_step, resolution
+from atypicality.methods.ridged import Ridged, axes_are_costly
 from atypicality.methods.single import SingleMeasurement
 from atypicality.methods.spectrum import TINY, Spectrum, spectrum_of
 from atypicality.once import once
@@ -100,6 +101,10 @@ class Measurements(Objects):
     @once
     def spectrum(self) -> Spectrum:
         return spectrum_of(self.points, centred=True)
+
+    @once
+    def lone(self) -> Spectrum | Ridged:
+        return Ridged(self.points, True, RIDGE) if axes_are_costly(self.points) else self.weighted
 
     @property
     def remoteness(self) -> FloatArray:

@@ -14,6 +14,7 @@ import numpy as np
 from atypicality.arrays import BoolArray, FloatArray, IntArray
 from atypicality.methods.per_case import every
 from atypicality.methods.relabelling import Relabellings, standard_scores
+from atypicality.methods.ridged import Ridged
 from atypicality.methods.spectrum import Spectrum
 from atypicality.once import once
 
@@ -69,13 +70,22 @@ class Objects(ABC):
 
     @once
     def weighted(self) -> Spectrum:
-        return self.spectrum.weighted(RIDGE, len(self) - 1)
+        return self.spectrum.weighted(RIDGE, len(self) - 1) if self.has_weights else self.spectrum
+
+    @property
+    def has_weights(self) -> bool:
+        """Whether `weighted` differs from `spectrum`."""
+        return True
+
+    @once
+    def lone(self) -> Spectrum | Ridged:
+        """As much of `weighted` as the test of one object needs."""
+        return self.weighted
 
     @once
     def leverages(self) -> FloatArray:
         """Each object's weighted squared distance from the centre, as a standard score."""
-        points = self.weighted.coordinates
-        return standard_scores(np.vecdot(points, points))
+        return standard_scores(self.lone.lengths)
 
     def supported(self, pvalues: FloatArray, chosen: IntArray) -> FloatArray:
         """The p-values of the lines of `chosen`, raised to what the resolution of the data supports."""

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import special
 
 from atypicality.arrays import FloatArray, IntArray
-from atypicality.methods.objects import RIDGE, Objects
+from atypicality.methods.objects import Objects
 from atypicality.methods.relabelling import contrast_scale, group_sums
 from atypicality.methods.resolution import check_magnitude, resolution
 from atypicality.methods.spectrum import TINY, Spectrum, from_axes
@@ -71,10 +71,10 @@ class Scores(Objects):
     def points(self) -> FloatArray:
         return self.spectrum.coordinates
 
-    @once
-    def weighted(self) -> Spectrum:
+    @property
+    def has_weights(self) -> bool:
         # Similarities keep f = λ, the one weighting that no self-score can change.
-        return self.spectrum.weighted(RIDGE, len(self) - 1) if self.kind == "distance" else self.spectrum
+        return self.kind == "distance"
 
     @property
     def remoteness(self) -> FloatArray:

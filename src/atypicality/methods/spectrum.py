@@ -18,16 +18,33 @@ class Spectrum(NamedTuple):
 
     def weighted(self, ridge: PerCase, dimension: int) -> "Spectrum":
         """Each eigenvalue λ becomes λ / (λ + ridge · mean λ), the mean being over `dimension` directions."""
-        scale = self.eigenvalues + (total(self.eigenvalues) * (ridge / dimension) + TINY)
+        scale = self.eigenvalues + added_to_eigenvalues(total(self.eigenvalues), ridge, dimension)
         return Spectrum(self.coordinates / np.sqrt(scale)[:, None], self.eigenvalues / scale)
+
+    @property
+    def lengths(self) -> FloatArray:
+        """Each point's squared length."""
+        return np.vecdot(self.coordinates, self.coordinates)
+
+
+def added_to_eigenvalues(trace: PerCase, ridge: PerCase, dimension: int) -> PerCase:
+    return trace * (ridge / dimension) + TINY
+
+
+def is_narrow(points: FloatArray, centred: bool) -> bool:
+    return points.shape[2] < points.shape[1] - centred
+
+
+def products_of(points: FloatArray, narrow: bool) -> FloatArray:
+    """On the shorter side, so that time is linear in the longer."""
+    return points.mT @ points if narrow else points @ points.mT
 
 
 def spectrum_of(points: FloatArray, centred: bool) -> Spectrum:
-    """Decompose on the shorter side, so that time is linear in the longer."""
-    if points.shape[2] < points.shape[1] - centred:
-        eigenvalues, vectors = np.linalg.eigh(points.mT @ points)
+    narrow = is_narrow(points, centred)
+    eigenvalues, vectors = np.linalg.eigh(products_of(points, narrow))
+    if narrow:
         return Spectrum(points @ vectors, np.maximum(eigenvalues, 0.0))
-    eigenvalues, vectors = np.linalg.eigh(points @ points.mT)
     return from_axes(vectors[..., int(centred) :], eigenvalues[:, int(centred) :])
 
 
