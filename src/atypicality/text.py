@@ -20,9 +20,10 @@ def counted(count: int, noun: str) -> str:
 
 def listed(items: Iterable[object], most: int = 6) -> str:
     """'a, b and c', cut short after `most` items."""
-    words = [str(item) for item in items]
-    if len(words) > most:
-        words[most - 1 :] = [f"{len(words) - most + 1:,} more"]
+    shown = list(items)
+    if len(shown) > most:
+        shown[most - 1 :] = [f"{len(shown) - most + 1:,} more"]
+    words = list(map(str, shown))
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
 

@@ -11,7 +11,10 @@ from atypicality.sample.table import Table
 def find_counters(table: Table, columns: list[int]) -> list[int]:
     """Never all of `columns`, for then nothing would be left to compare."""
     head = table.numbers[:50]
-    whole = np.all(head == np.rint(head), axis=0)[columns]
+    whole = np.all(head == np.rint(head), axis=0)
+    if not whole.any():
+        return []
+    whole = whole[columns]
     # Among other whole numbers, such as counts or grades, a short run is no evidence.
     fewest = 8 if whole.sum() > max(len(columns) / 2, 2) or whole.all() else 4
     found: list[int] = []

@@ -1,5 +1,6 @@
 """pandas and polars frames as tables, without importing either."""
 
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -23,42 +24,48 @@ def table_from_frame(frame: Any, name: str) -> Table:
     columns, dtypes = (
         (frame.columns.tolist(), frame.dtypes.tolist()) if is_pandas else (frame.columns, frame.dtypes)
     )
-    header = list(map(_heading, columns))
+    header = list(_tidied(tuple(map(_heading, columns))))
     default_names = is_pandas and columns == list(range(len(header)))
     named = not default_names or _names_the_columns(frame.index, frame)
-    kinds = list(map(_kind, dtypes))
+    kinds = list(map({dtype: _kind(dtype) for dtype in set(dtypes)}.__getitem__, dtypes))
     numeric = [column for column, kind in enumerate(kinds) if kind == "number"]
+    rest = [column for column, kind in enumerate(kinds) if kind != "number"]
     if is_pandas:
-        measured = frame if len(numeric) == len(kinds) else frame.take(numeric, axis=1)
-        block = measured.to_numpy(dtype=float, na_value=np.nan)
-        others = {column: frame.iloc[:, column] for column, kind in enumerate(kinds) if kind != "number"}
+        block = (frame.take(numeric, axis=1) if rest else frame).to_numpy(dtype=float, na_value=np.nan)
+        others = {column: frame.iloc[:, column] for column in rest}
         places = Prefixed(f"{name}, index ", frame.index.to_numpy())
     else:
         block = frame[:, numeric].to_numpy() if numeric else np.empty((len(frame), 0))
-        others = {column: frame[:, column] for column, kind in enumerate(kinds) if kind != "number"}
+        others = {column: frame[:, column] for column in rest}
         places = Prefixed(f"{name}, row ", range(1, len(frame) + 1))
     for title, level in _index_levels(frame) if is_pandas else ():
         if title not in header:
             others[len(header)] = level
             header.append(title)
             kinds.append("label")
-    numbers = np.full((len(frame), len(header)), np.nan)
-    numbers[:, numeric] = block
+    numbers = np.empty((len(frame), len(header)))
+    numbers[:, numeric if others else slice(None)] = block
     texts = {column: _cells(series) for column, series in others.items()}
     for column, cells in texts.items():
         numbers[:, column] = _numbers(cells)
     for column in np.flatnonzero(~np.isfinite(block).all(axis=0)).tolist():
         texts[numeric[column]] = Coded([""], np.zeros(len(frame), np.uint8))
-    labels = frozenset(column for column, kind in enumerate(kinds) if kind == "label")
+    labels = frozenset(column for column in others if kinds[column] == "label")
     return Table(header, numbers, texts, places, Origin(name), named, known_labels=labels)
 
 
 def _heading(column: Any) -> str:
-    return tidy(" ".join(map(str, column)) if isinstance(column, tuple) else str(column))
+    return " ".join(map(str, column)) if isinstance(column, tuple) else str(column)
+
+
+@lru_cache(maxsize=1)
+def _tidied(header: tuple[str, ...]) -> tuple[str, ...]:
+    """The frames of one case share their header."""
+    return tuple(map(tidy, header))
 
 
 def _kind(dtype: Any) -> str:
-    # Naming a NumPy type is slow, and a wide frame has thousands.
+    # Naming a NumPy type is slow.
     if isinstance(dtype, np.dtype) and dtype.kind in "fiu":
         return "number"
     name = str(dtype).lower()
@@ -71,7 +78,7 @@ def _index_levels(frame: Any) -> list[tuple[str, Any]]:
     """The levels of a pandas index that say more than a row's position."""
     levels = [frame.index.get_level_values(level) for level in range(frame.index.nlevels)]
     return [
-        (f"{INDEX} {depth}".removesuffix(" 0") if level.name is None else _heading(level.name), level)
+        (f"{INDEX} {depth}".removesuffix(" 0") if level.name is None else tidy(_heading(level.name)), level)
         for depth, level in enumerate(levels)
         if level.name is not None or _kind(level.dtype) != "number" or _names_the_columns(level, frame)
     ]

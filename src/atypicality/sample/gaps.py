@@ -18,7 +18,7 @@ _REPLACED_BY = {"half": "half the stated limit", "limit": "the stated limit", "z
 
 def settle_gaps(table: Table, columns: list[int], choices: Choices) -> tuple[Table, list[int]]:
     """The table with only finite numbers in `columns`, and the columns that remain. `table` is used up."""
-    if all(map(table.is_complete, columns)):
+    if all(map(table.is_complete, table.texts.keys() & columns)):
         return table, columns
     gaps = {
         column: np.flatnonzero(~np.isfinite(table.numbers[:, column]))

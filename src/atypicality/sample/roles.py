@@ -1,8 +1,10 @@
 """Which of a table's columns are measurements, and which are labels."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
+from itertools import filterfalse
 
 import numpy as np
 
@@ -30,13 +32,14 @@ class Roles:
 
 
 def assign_roles(table: Table, choices: Choices) -> Roles:
-    titles = list(map(table.title, range(len(table.header))))
+    titles = table.titles
     to_ignore = {name: select(name, titles) for name in choices.ignore}
     told = {table.find(name) for name in choices.labels}
     ignored = {column for columns in to_ignore.values() for column in columns} - told
-    rest = [column for column in range(len(table.header)) if column not in ignored]
-    labels = told | {column for column in rest if _is_label(table, column)}
-    measurements = [column for column in rest if column not in labels]
+    # Few of a wide table's columns need a closer look.
+    possible = {*table.known_labels, *table.texts, *_named_like_labels(tuple(table.header))} - ignored
+    labels = told | {column for column in possible if _is_label(table, column)}
+    measurements = _without(range(len(titles)), ignored | labels)
     counters = [] if table.all_measured else find_counters(table, measurements)
     labels.update(counters)
     if choices.columns:
@@ -45,10 +48,14 @@ def assign_roles(table: Table, choices: Choices) -> Roles:
         labels -= wanted
         measurements, counters = sorted(wanted - ignored), []
     else:
-        measurements = [column for column in measurements if column not in labels]
+        measurements = _without(measurements, labels)
     _check(table, measurements, sorted(labels))
     unfound = tuple(name for name, columns in to_ignore.items() if not columns)
     return Roles(measurements, sorted(labels), counters, sorted(ignored), unfound)
+
+
+def _without(columns: Iterable[int], others: set[int]) -> list[int]:
+    return list(filterfalse(others.__contains__, columns) if others else columns)
 
 
 def select(wanted: str, header: Sequence[str]) -> list[int]:
@@ -61,6 +68,12 @@ def select(wanted: str, header: Sequence[str]) -> list[int]:
         return [column for column, name in enumerate(header) if low <= either_number(name) <= high]
     first, last = (position(end, header) for end in ends)
     return [] if first is None or last is None else list(range(min(first, last), max(first, last) + 1))
+
+
+@lru_cache(maxsize=1)
+def _named_like_labels(header: tuple[str, ...]) -> list[int]:
+    """The tables of one case share their header."""
+    return [column for column, name in enumerate(header) if not name or vocabulary.role(name)]
 
 
 def _is_label(table: Table, column: int) -> bool:
@@ -93,7 +106,9 @@ def _check(table: Table, measurements: list[int], labels: list[int]) -> None:
             f"{name} has no column of measurements.{found} If one of them is a measurement, name it with "
             "--columns."
         )
-    if repeat := first_repeat(map(table.title, measurements)):
+    if len(set(table.titles)) < len(table.titles) and (
+        repeat := first_repeat(map(table.title, measurements))
+    ):
         first, second = (measurements[index] for index in repeat)
         raise InputError(
             f"{name}: {table.column_word}s {first + 1} and {second + 1} are both named "

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from atypicality.arrays import FloatArray, IntArray
+from atypicality.once import once
 from atypicality.sample.compaction import keep_rows
 from atypicality.sample.lazy import Coded, Prefixed, pick
 from atypicality.sample.names import find, key
@@ -61,8 +62,12 @@ class Table:
     def find(self, name: str) -> int:
         return find(name, self.header, self.origin.name)
 
+    @once
+    def titles(self) -> list[str]:
+        return [name or f"unnamed column {column}" for column, name in enumerate(self.header, 1)]
+
     def title(self, column: int) -> str:
-        return self.header[column] or f"unnamed column {column + 1}"
+        return self.titles[column]
 
     def place(self, row: int, column: int) -> str:
         return f"{self.places[row]}, {self.column_word} {self.header[column] or column + 1}"

@@ -41,10 +41,9 @@ def sample_from_table(table: Table, choices: Choices) -> Sample:
     told = [table.title(table.find(name)) for name in choices.labels]
     dividers = told[len(choices.object) :]
     objects, identifying, note = find_objects(labels, table.places, told[: len(choices.object)], dividers)
-    measurements = [table.title(column) for column in columns]
-    axis = (
-        axis_of([table.title(column) for column in roles.measurements], table.mark) if table.named else None
-    )
+    offered = list(map(table.titles.__getitem__, roles.measurements))
+    measurements = offered if columns is roles.measurements else list(map(table.title, columns))
+    axis = axis_of(offered, table.mark) if table.named else None
     doubts = list(_doubts(table, roles, objects is not None))
     sample = Sample(
         values=keep_columns(table.numbers, columns),
@@ -57,12 +56,17 @@ def sample_from_table(table: Table, choices: Choices) -> Sample:
         axis=None if axis is None else axis[np.isin(roles.measurements, columns)],
         named=table.named,
         places=table.places,
-        units={name: unit for name in measurements if (unit := table.units.get(name) or split_unit(name)[1])},
+        units=_units(table, measurements),
         counters={table.title(column): int(np.searchsorted(columns, column)) for column in roles.counters},
         dropped=tuple(map(table.title, sorted(set(roles.measurements) - set(columns)))),
         unfound=roles.unfound,
     )
     return sample.noting(*describe(sample), note, *doubts)
+
+
+def _units(table: Table, names: Sequence[str]) -> dict[str, str]:
+    stated = names if table.units or any(map("".join(names).__contains__, ")]")) else ()
+    return {name: unit for name in stated if (unit := table.units.get(name) or split_unit(name)[1])}
 
 
 def describe(sample: Sample) -> list[str]:

@@ -14,10 +14,9 @@ _WHOLE = re.compile(r"\d+[.,]0+")
 
 def tidy(cell: str) -> str:
     """A label without what cannot be seen in it, and with 12.0 as 12."""
-    if cell.isascii() and cell.isalnum():
-        return cell
-    text = unicodedata.normalize("NFC", " ".join(_INVISIBLE.sub("", cell).split()))
-    return text.rstrip("0")[:-1] if _WHOLE.fullmatch(text) else text
+    if " " in cell or not (cell.isascii() and cell.isprintable()):
+        cell = unicodedata.normalize("NFC", " ".join(_INVISIBLE.sub("", cell).split()))
+    return cell.rstrip("0")[:-1] if cell[-1:] == "0" and _WHOLE.fullmatch(cell) else cell
 
 
 def tidied(cells: Coded) -> Coded:

@@ -40,6 +40,8 @@ _RANK = list(Role)
 _NUMBERING = frozenset({"no", "nr", "num", "number", "nummer", "numero", "n", "#"})
 _FILLERS = _NUMBERING | {"is", "of", "lfd", "measurement", "analysis", "acquisition", "acq", "glass", "test"}
 _COUNTS = frozenset({"n", "num", "number", "no"})
+_SAVED_INDEX = re.compile(r"(?i)unnamed: ?0(\.\d+)?|\.\.\.1|level_\d|__index_level_\d__")
+_ZEROS = bytes.maketrans(b"123456789", b"0" * 9)
 
 _READINGS = frozenset(
     {"measurement", "messung", "reading", "scan", "shot", "spot", "run", "trial", "analysis"}
@@ -60,12 +62,20 @@ def words(name: str) -> list[str]:
     return re.findall(r"[^\W\d_]+|\d+|[#%]", re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", plain).casefold())
 
 
-@lru_cache(maxsize=4096)
 def role(name: str) -> Role | None:
     """The kind of label that a column's name announces. 'Fragment no.' is one; 'fragment mass' is not."""
+    # A wide table's thousands of names differ only in their digits, which play no other part.
+    return (
+        Role.NAME if _SAVED_INDEX.fullmatch(name) else _role(name.encode(errors="replace").translate(_ZEROS))
+    )
+
+
+@lru_cache(maxsize=4096)
+def _role(pattern: bytes) -> Role | None:
+    name = pattern.decode()
     if name.replace(".", "", 1).isdigit():
         return None
-    if is_saved_index(name) or name.casefold() in ("#", "no.", "nr", "nr.", "n°", "№", "lfd. nr."):
+    if name.casefold() in ("#", "no.", "nr", "nr.", "n°", "№", "lfd. nr."):
         return Role.NAME
     parts = [part for word in words(name) if not word.isdigit() for part in _unglued(word)]
     # 'Number of fragments', 'n_marks' and 'particle count' are things that were counted.
@@ -89,7 +99,7 @@ def _unglued(word: str) -> tuple[str, ...]:
 
 def is_saved_index(name: str) -> bool:
     """The headers that pandas and R give to row numbers they once saved."""
-    return re.fullmatch(r"(?i)unnamed: ?0(\.\d+)?|\.\.\.1|level_\d|__index_level_\d__", name) is not None
+    return _SAVED_INDEX.fullmatch(name) is not None
 
 
 def may_number_rows(name: str) -> bool:
