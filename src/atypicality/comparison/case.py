@@ -16,6 +16,7 @@ from atypicality.once import once
 
 WILD = 0.01
 """The level at which one known object is said to stand apart from the others."""
+_MOST_WILD = 8
 
 
 def most_remote(objects: Objects) -> tuple[IntArray, FloatArray]:
@@ -79,15 +80,20 @@ class Cases:
         return pvalues
 
     def hidden_by_wild_known(self, wanted: BoolArray) -> BoolArray:
-        return self._where("wild", wanted & (self.n > 3), self._without_wild_known) <= self.alpha / 5
+        return self._where("wild", wanted & (self.n > 3), self._without_wild_knowns) <= self.alpha / 5
 
-    def _without_wild_known(self, objects: Objects) -> FloatArray:
-        knowns, pvalues = objects.take(np.arange(self.n)[None]), np.ones(len(objects.values))
-        if not some(least_lone_pvalue(knowns) <= WILD / self.n):
+    def _without_wild_knowns(self, objects: Objects) -> FloatArray:
+        """The least p-value as they are set aside one by one, up to a third of the knowns and `_MOST_WILD`."""
+        n = len(objects) - self.m
+        knowns, pvalues = objects.take(np.arange(n)[None]), np.ones(len(objects.values))
+        if not some(least_lone_pvalue(knowns) <= WILD / n):
             return pvalues
         wild, evidence = most_remote(knowns)
         for known in np.unique(wild[evidence <= WILD]):
             cases = (wild == known) & (evidence <= WILD)
             rest = objects.cases(cases).take(np.delete(np.arange(len(objects)), known)[None])
-            pvalues[cases] = rotation.test(rest, self.n - 1).pvalue
+            found = np.asarray(rotation.test(rest, n - 1).pvalue)
+            if self.n - n + 2 <= min(self.n / 3, _MOST_WILD) and some(left := found > self.alpha / 5):
+                found[left] = self._without_wild_knowns(rest.cases(left))
+            pvalues[cases] = found
         return pvalues

@@ -17,6 +17,7 @@ from atypicality.methods.score_model import ScoreModel
 from atypicality.methods.table import DEFAULT, chosen
 from atypicality.population.population import Population, check_population
 from atypicality.population.splits import ORDERS, Design
+from atypicality.sample.evening import common_replicates, evened
 from atypicality.sample.intake import as_sample
 from atypicality.sample.matching import check_ignored, match
 from atypicality.sample.origin import Origin
@@ -120,8 +121,9 @@ def compare(
     matched = match(*samples)
     check_one_source(matched[0])
     recipe, remarks = recipe.suited_to(matched[0])
-    material = Material.of(matched[:2], recipe)
-    offer = None if population is None else offer_for_measurements(population, matched, recipe)
+    (case, on_limits), (replicates, on_replicates) = evened(matched[:2]), common_replicates(matched)
+    material, remarks = Material.of(case, recipe, replicates), remarks + on_limits + on_replicates
+    offer = None if population is None else offer_for_measurements(population, matched, recipe, replicates)
     origins = tuple([sample.origin for sample in matched])
     return _compare(material, matched[0].object_count, settings, origins, matched[0], offer, remarks)
 
@@ -151,6 +153,7 @@ def compare_scores(
     matrix = as_score_matrix(scores)
     knowns = matrix.indices(known, "known")
     index = np.concatenate([knowns, matrix.indices(questioned, "questioned")])
+    matrix.check_positions(known, questioned)
     material = Material.of_scores(matrix, index, kind)
     remarks = () if settings.method.models_scores else check_direction(matrix, index, kind)
     origins, offer = (matrix.origin,), None

@@ -26,6 +26,10 @@ class Driver:
     standardized: float
     """The difference in SDs of the known objects, after any transform."""
 
+    @property
+    def knowns_constant(self) -> bool:
+        return abs(self.standardized) > _MOST_SDS / 10
+
 
 @dataclass(frozen=True)
 class Explanation:

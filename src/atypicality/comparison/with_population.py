@@ -41,9 +41,11 @@ class Offer:
         return Evidence(background, case, design, alpha, self.known_in_matrix), tuple(notes)
 
 
-def offer_for_measurements(population: Population, matched: Sequence[Sample], recipe: Recipe) -> Offer:
+def offer_for_measurements(
+    population: Population, matched: Sequence[Sample], recipe: Recipe, replicates: int | None
+) -> Offer:
     """`matched` holds the known, the questioned and the population's rows."""
-    background, index = population.prepared(recipe, matched[2])
+    background, index = population.prepared(recipe, matched[2], replicates=replicates)
     assert index is not None
     return Offer(background, index.sources_of(matched[:2]))
 

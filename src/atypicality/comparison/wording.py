@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from atypicality.comparison.conclusion import Cause
 from atypicality.methods.relabelling import DRAWS, knowns_needed
 from atypicality.population.likelihood_ratio import OTHER_SOURCE, SAME_SOURCE
+from atypicality.sample.gaps import option
 from atypicality.text import Section, counted, listed, number, page, percent, probability, reading_section
 
 if TYPE_CHECKING:
@@ -30,7 +31,7 @@ _REASONS = {
     Cause.ONE_OBJECT: "The questioned objects pass as a group, but {failing} not on {their} own. "
     "They may come from more than one source.",
     Cause.WILD_KNOWN: "No difference was found, but only because known object {wild} stands far from the other "
-    "knowns. Without it, the questioned objects differ.",
+    "knowns. Without it and any others like it, the questioned objects differ.",
     Cause.FLOOR: "The questioned objects are as far apart from the known ones as this test can show, but with "
     "so few objects it can never reach the level asked for.",
 }
@@ -122,12 +123,22 @@ def weight(result: "Comparison") -> list[str]:
     favoured, other = ("first", "second") if ratio >= 1 else ("second", "first")
     at_bound = ratio in (bounds.lowest, bounds.highest)
     times = f"{int(max(ratio, 1 / ratio) + 1e-9):,}" if at_bound else number(max(ratio, 1 / ratio), 2)
-    bounded = " That is the most that a population of this size can support."
+    words = (
+        f"Likelihood ratio: {times if ratio >= 1 else number(ratio, 2)}. The findings are about {times} times as "
+        f"probable under the {favoured} proposition as under the {other}."
+        + " That is the most that a population of this size can support."
+        * at_bound
+    )
+    if ratio <= 1 and 0 < len(failing := _failing(result)) < result.n_questioned:
+        words = "Likelihood ratio: held at 1, which favours neither proposition." if ratio == 1 else words
+        words += (
+            f" Only some questioned objects stand apart ({listed(failing)}), and neither proposition covers a "
+            "mixture. Compare those and the others separately before quoting a ratio."
+        )
     return [
         f"Random match probability: {percent(match.probability)} (at most {percent(match.upper_bound)}, with 95% "
         f"confidence). That share of {counted(match.sources, 'other source')} would not be excluded by {against}.",
-        f"Likelihood ratio: {times if ratio >= 1 else number(ratio, 2)}. The findings are about {times} times as "
-        f"probable under the {favoured} proposition as under the {other}." + bounded * at_bound,
+        words,
         f"First proposition: {SAME_SOURCE}",
         f"Second proposition: {OTHER_SOURCE}",
     ]
@@ -145,6 +156,13 @@ def notes(result: "Comparison") -> list[str]:
         found.append(
             "The conclusion is about the questioned objects as a group. It does not exclude each of them: "
             "see each object's own line."
+        )
+    if result.conclusion == "different" and explanation.drivers and explanation.drivers[0].knowns_constant:
+        name = explanation.drivers[0].name
+        found.append(
+            f"{name} has one value in every known object, so its scatter is not known and any change in it counts "
+            f"heavily. If it is a reference number, a setting or an undetected trace, leave it out (--ignore "
+            f"{option(name)})."
         )
     if explanation.wild_known is not None and result.cause is not Cause.WILD_KNOWN:
         found.append(f"Known object {explanation.wild_known} stands apart from the other knowns. Check it.")
@@ -234,14 +252,11 @@ def driver_caption(result: "Comparison") -> str:
 
 
 def driver_rows(result: "Comparison") -> list[list[str]]:
-    def size(sds: float) -> str:
-        return "knowns constant" if abs(sds) > 1e5 else f"{sds:+.1f}"
-
     rows = [
         [
             d.name,
             *(f"{number(mean, 5)} {d.unit or ''}".strip() for mean in (d.known_mean, d.questioned_mean)),
-            size(d.standardized),
+            "knowns constant" if d.knowns_constant else f"{d.standardized:+.1f}",
         ]
         for d in result.explanation.drivers
     ]

@@ -40,6 +40,10 @@ def stacked(samples: Sequence[Sample], name: str) -> Sample:
         places=[part.place(row) for part in parts for row in range(len(part))],
         units={measurement: unit for part in parts for measurement, unit in part.units.items()},
         dropped=tuple(dict.fromkeys(_chained([part.dropped for part in parts]))),
+        limits={
+            name: max(part.limits[name] for part in parts if name in part.limits)
+            for name in {name for part in parts for name in part.limits}
+        },
         unfound=tuple(name for name in first.unfound if all(name in part.unfound for part in parts)),
     )
     return sample.noting(describe(sample)[0], *_notes(parts))

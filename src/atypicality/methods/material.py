@@ -13,15 +13,17 @@ from atypicality.errors import InputError, check_choice
 from atypicality.methods.measurements import Measurements
 from atypicality.methods.method import Method, Outcome
 from atypicality.methods.objects import Objects
-from atypicality.methods.resolution import check_magnitude
+from atypicality.methods.resolution import check_magnitude, resolution, unstated_step
 from atypicality.methods.scores import Scores
+from atypicality.methods.spectrum import TINY
 from atypicality.once import once
+from atypicality.sample.evening import highest_limits
 from atypicality.sample.lazy import Deferred, pick
 from atypicality.sample.sample import Sample
 from atypicality.sample.score_matrix import ScoreMatrix
 from atypicality.scores import pairwise
 from atypicality.scores.cross_correlation import look_shifted
-from atypicality.scores.transforms import LOGARITHMS, transform_steps, transformed, unlogged
+from atypicality.scores.transforms import CELL_BY_CELL, LOGARITHMS, transform_steps, transformed, unlogged
 from atypicality.threads import one_blas_thread
 
 _TINY_OBJECTS, _TINY_CELLS = 13, 5000
@@ -85,20 +87,25 @@ class Material:
     """In the measurements' own units, with no transform."""
     curves: Sequence[FloatArray] | None = None
     ready: Scores | None = None
+    limits: FloatArray | None = None
+    """Each measurement's limit of detection, or 0, if any cell is only known to lie below one."""
 
     @classmethod
-    def of(cls, samples: Sequence[Sample], recipe: Recipe) -> Self:
-        """The objects of matched samples, one sample after another."""
-        done = [transformed(sample, recipe.transform).averaged() for sample in samples]
+    def of(cls, samples: Sequence[Sample], recipe: Recipe, replicates: int | None = None) -> Self:
+        """The objects of matched samples, one sample after another. Tests see at most so many `replicates`."""
+        done = [
+            transformed(sample, recipe.transform).with_replicates(replicates).averaged() for sample in samples
+        ]
         rows = plain = np.concatenate([sample.values for sample in done])
         check_magnitude(rows)
-        if recipe.transform or recipe.logged:
+        if recipe.transform or recipe.logged or replicates:
             plain = np.concatenate([unlogged(sample, recipe.logged).averaged().values for sample in samples])
             check_magnitude(plain)
         names, curves = _joined([sample.names for sample in done], len(rows)), None
         if done[0].curves is not None and pairwise.takes_whole_curves(recipe.score):
             curves = [curve for sample in done for curve in sample.curves or ()]
-        return cls(names, recipe, rows, plain, curves)
+        limits = highest_limits(samples)[:, 0] if any(sample.limits for sample in samples) else None
+        return cls(names, recipe, rows, plain, curves, limits=None if recipe.logged else limits)
 
     @classmethod
     def of_scores(cls, matrix: ScoreMatrix, index: IntArray, kind: Any) -> Self:
@@ -129,8 +136,21 @@ class Material:
             return self.ready
         assert self.rows is not None
         if self.recipe.score is None:
-            return Measurements.of(self.rows)
+            return Measurements.of(self.rows, self._least_steps())
         return Scores.of(*self.scored())
+
+    def _least_steps(self) -> FloatArray | None:
+        """The steps in which values were recorded, and the limits put for some, on the scale that is tested."""
+        assert self.rows is not None and self.plain is not None
+        if self.rows is self.plain or not set(self.recipe.transform) <= CELL_BY_CELL:
+            return self.limits if self.rows is self.plain else None
+        steps = resolution(self.plain)
+        if steps is None:
+            return None
+        steps = np.maximum(
+            np.maximum(steps, unstated_step(self.plain)), 0 if self.limits is None else self.limits
+        )
+        return steps * np.ptp(self.rows, axis=0) / (np.ptp(self.plain, axis=0) + TINY)
 
     def scored(self, first: FloatArray = pairwise.NO_SCORES) -> pairwise.Scored:
         """The recipe's scores between the rows. `first` holds those among the first rows, if known already."""

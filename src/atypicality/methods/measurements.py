@@ -10,7 +10,7 @@ from atypicality.arrays import FloatArray, IntArray, filled, row_sums
 from atypicality.methods.objects import RIDGE, Objects
 from atypicality.methods.per_case import PerCase, column_squares, total
 from atypicality.methods.relabelling import contrast_scale, group_sums
-from atypicality.methods.resolution import RELATIVE_NOISE, recorded_step, resolution
+from atypicality.methods.resolution import RELATIVE_NOISE, recorded_step, resolution, unstated_step
 from atypicality.methods.ridged import Ridged, axes_are_costly
 from atypicality.methods.single import SingleMeasurement
 from atypicality.methods.spectrum import TINY, Spectrum, spectrum_of
@@ -35,12 +35,17 @@ class Measurements(Objects):
     """Each column's resolution, where there are ties."""
 
     @classmethod
-    def of(cls, rows: FloatArray) -> Self:
-        count = rows.shape[1]
-        plain = cls(rows[None], count, resolution(rows))
+    def of(cls, rows: FloatArray, least_steps: FloatArray | None = None) -> Self:
+        """`least_steps` is what is known of each column's resolution beyond what its values show."""
+        count, steps = rows.shape[1], resolution(rows)
+        if steps is not None:
+            steps = np.maximum(
+                np.maximum(steps, unstated_step(rows)), 0 if least_steps is None else least_steps
+            )
+        plain = cls(rows[None], count, steps)
         if count < SMOOTH_FROM_COLUMNS or not _smooth(plain.points[0]):
             return plain
-        values, steps = _with_differences(rows), plain.steps
+        values = _with_differences(rows)
         if steps is not None or resolution(values[:, count:]) is not None:
             steps = np.maximum(recorded_step(rows), 0 if steps is None else steps)
             steps = np.concatenate([steps, np.hypot(steps[1:], steps[:-1])])

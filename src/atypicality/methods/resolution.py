@@ -89,3 +89,25 @@ def resolution(values: FloatArray) -> FloatArray | None:
     steps = np.zeros(values.shape[1])
     steps[tied] = np.minimum(smallest, believed)
     return steps
+
+
+def unstated_step(values: FloatArray) -> FloatArray:
+    """For columns whose middle value is a tie, a step that their decimals do not show; else 0.
+
+    Values in round tens or thousands have it in their zeros, and converted ones have lost it. Either way two
+    digits are taken to have been recorded. Zero shows nothing, so 1000 among zeros is still far.
+    """
+    ordered = np.sort(values, axis=0)
+    gaps, middle = np.diff(ordered, axis=0), ordered[len(values) // 2]
+    steps = np.zeros(values.shape[1])
+    wanted = ((values == middle).sum(axis=0) > 1) & gaps.any(axis=0) & (middle != 0)
+    if wanted.any():
+        sizes, tenth = np.abs(values[:, wanted]), np.abs(middle[wanted]) / 10
+        tens = 10.0 ** np.arange(1, 10)[:, None]
+        fitting = (sizes % tens[..., None] == 0).all(axis=1) & (tens <= tenth)
+        believed = np.where(recorded_step(middle[None, wanted]) > 0, (tens * fitting).max(axis=0), tenth)
+        apart = gaps[:, wanted]
+        steps[wanted] = np.minimum(
+            believed, np.where(apart > RELATIVE_NOISE * tenth, apart, np.inf).min(axis=0)
+        )
+    return steps

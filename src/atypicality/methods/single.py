@@ -75,6 +75,21 @@ class SingleMeasurement:
         # The tail of zero costs nothing to compute.
         return self._scores(ratios * needed)
 
+    def _lone_scores(self, exact: bool) -> FloatArray:
+        """The last object's first. One that is alone in leaving a column's value scores as high as a standard
+        score can, and hardly higher: or a few traces among the knowns would outrank any real difference.
+        """
+        if self.squared_steps is None:
+            return self._scores(self._lone[:, ::-1], exact)
+        squares, scale = self.columns[:, ::-1] ** 2, contrast_scale(self.size, 1)
+        ratios = self._ratios(squares, scale, 1e-13 + self.squared_steps / 12)
+        alone = (squares > (self.size - 1) * (1 - 1e-13)) & (self.size > 3)
+        if not alone.any():
+            return self._scores(ratios.max(axis=2), exact)
+        departures, others = (self._scores((ratios * part).max(axis=2)) for part in (alone, ~alone))
+        most = (self.size - 1) ** 0.5
+        return np.maximum(others, np.minimum(departures, most + 1e-3 * np.maximum(departures - most, 0)))
+
     def raise_extremities(
         self, extremities: FloatArray, lines: Relabellings, order: IntArray | None, exact: bool
     ) -> FloatArray:
@@ -84,7 +99,7 @@ class SingleMeasurement:
         """
         m = lines.chosen.shape[1]
         if m == 1:
-            return np.maximum(extremities, self._scores(self._lone[:, ::-1], exact))
+            return np.maximum(extremities, self._lone_scores(exact))
         columns = arranged(self.columns, order)
         if extremities.size * columns.shape[2] <= _FEW_SUMS:
             return np.maximum(

@@ -6,11 +6,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from atypicality.arrays import IntArray
+from atypicality.arrays import FloatArray, IntArray
 from atypicality.methods.material import Material
 from atypicality.methods.measurements import Measurements
-from atypicality.methods.method import Method, Outcome
+from atypicality.methods.method import Method, Outcome, for_each
 from atypicality.methods.objects import Objects
+from atypicality.methods.per_case import some
 from atypicality.once import once
 from atypicality.population.calibration import Calibration
 from atypicality.population.learning import FEWEST_SOURCES, calibrate, feasible_cut, independent_cases
@@ -74,6 +75,21 @@ class Background:
         whole = self.material.objects
         assert isinstance(whole, Measurements)
         return whole.alike(objects.rows)
+
+    def likelihood_ratios(self, objects: Objects, design: Design, alpha: float) -> FloatArray:
+        """Neither proposition covers a mixture, so with a plainly foreign object a case gets 1 at most."""
+        objects = self.comparable(objects)
+        ratios = self.calibration(design).likelihood_ratios(objects)
+        if design.m > 1 and some(favourable := ratios > 1):
+            single = self.calibration(design._replace(m=1))
+
+            def is_foreign(lone: Objects) -> FloatArray:
+                apart = np.asarray(single.test(lone, design.n).pvalue) * design.m <= alpha
+                return apart & (single.likelihood_ratios(lone) < 1)
+
+            mixed = for_each(objects.cases(favourable), design.n, is_foreign).any(axis=1)
+            ratios[np.flatnonzero(favourable)[mixed]] = 1
+        return ratios
 
     def method(self, order: str) -> Method:
         def test(objects: Objects, n: int) -> Outcome:

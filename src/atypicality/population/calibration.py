@@ -81,4 +81,10 @@ class Calibration:
         raw = None
         if self.two_level is not None and isinstance(objects, Measurements):
             raw = self.two_level(objects.rows, self.design.n, self.cut)
-        return self.weighing(weighing_features(self.statistics(objects), raw))
+        statistics = self.statistics(objects)
+        # The weights know only the ways in which these sources differ, and may be blind to another. So past
+        # every same-source case, the upper bound falls with the p-value.
+        ceiling = self.weighing.highest * self.null.pvalues(statistics, self.independent) / self.floor
+        return np.minimum(
+            self.weighing(weighing_features(statistics, raw)), np.maximum(ceiling, self.weighing.lowest)
+        )

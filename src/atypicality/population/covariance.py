@@ -12,6 +12,7 @@ from atypicality.methods.spectrum import spectrum_of
 MOST_AXES = 200
 _MOST_ROWS = 600
 _LEAST_EMPHASIS = 0.1
+_FAR = 1e8
 
 
 class Axes(NamedTuple):
@@ -76,7 +77,11 @@ class Metric:
 
     def __call__(self, rows: FloatArray) -> FloatArray:
         along = (self.within.variances + self.ridge) ** -0.5
-        points = self.within.stretched((rows - self.centre) / self.scale, along, self.ridge**-0.5)
+        scaled = (rows - self.centre) / self.scale
+        if (far := np.abs(scaled) > _FAR).any():
+            # A column that the population never had is out of all scale, and would overflow.
+            scaled[far] = np.sign(scaled[far]) * _FAR * (1 + np.log(np.abs(scaled[far]) / _FAR))
+        points = self.within.stretched(scaled, along, self.ridge**-0.5)
         if self.between is None:
             return points
         emphasis = np.maximum(1 - 1 / self.between.variances, _LEAST_EMPHASIS)

@@ -87,7 +87,7 @@ class Evidence:
 
     @once
     def likelihood_ratio(self) -> float:
-        return float(self.calibration.likelihood_ratios(self.background.comparable(self.case.objects))[0])
+        return float(self.background.likelihood_ratios(self.case.objects, self.design, self.alpha)[0])
 
     @once
     def outside(self) -> bool:

@@ -1,4 +1,4 @@
-"""Finding a case's own objects in a population, so that their sources can be left out."""
+"""Finding rows that a population shares with a case or with itself, so that their sources can be left out."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -7,8 +7,11 @@ import numpy as np
 
 from atypicality.arrays import FloatArray, IntArray
 from atypicality.population.background import Background
+from atypicality.population.splits import members
 from atypicality.sample.names import codes
 from atypicality.sample.sample import Sample
+
+_TELLING_VALUES = 10
 
 
 class RowIndex:
@@ -42,6 +45,19 @@ class RowIndex:
 
 def _forms(sample: Sample) -> list[Sample]:
     return [sample] if sample.objects is None else [sample, sample.averaged()]
+
+
+def copied_sources(sample: Sample) -> dict[str, str]:
+    """Each source whose rows are all those of an earlier one, with that one. Coarse ones may agree by chance."""
+    assert sample.sources is not None
+    first: dict[int, str] = {}
+    copies = {}
+    for rows in members(codes(sample.sources)):
+        values, source = sample.values[rows], sample.sources[rows[0]]
+        earlier = first.setdefault(hash(tuple(sorted(row.tobytes() for row in values))), source)
+        if earlier != source and len(np.unique(values)) >= _TELLING_VALUES:
+            copies[source] = earlier
+    return copies
 
 
 def sources_holding(background: Background, objects: IntArray) -> set[int]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -11,7 +12,7 @@ from atypicality.methods.material import Material, Recipe
 from atypicality.population import saving
 from atypicality.population.background import Background
 from atypicality.population.calibration import Calibration
-from atypicality.population.overlap import RowIndex
+from atypicality.population.overlap import RowIndex, copied_sources
 from atypicality.population.splits import ORDERS, Design, members
 from atypicality.sample.intake import as_sample
 from atypicality.sample.names import codes
@@ -19,7 +20,7 @@ from atypicality.sample.sample import Sample
 from atypicality.sample.score_matrix import ScoreMatrix, as_score_matrix
 from atypicality.scores.pairwise import KINDS
 from atypicality.storage import PathLike
-from atypicality.text import counted
+from atypicality.text import counted, listed
 
 MOST_SOURCES = 20_000
 
@@ -68,6 +69,11 @@ class Population:
             )
         # A later change to the user's array must not reach calibrations that are kept.
         self.data = saving.frozen(self.data)
+        self._copies = copied_sources(self.data) if isinstance(self.data, Sample) else {}
+        if self._copies:
+            pairs = listed(f"{copy} repeats {first}" for copy, first in self._copies.items())
+            if (note := f"Sources that are exact copies count once: {pairs}.") not in self.data.origin.notes:
+                self.data = replace(self.data, origin=self.data.origin.noting(note))
         self.calibrations: dict[str, Calibration] = {}
         self._prepared: dict[Any, tuple[Background, RowIndex | None]] = {}
 
@@ -75,24 +81,28 @@ class Population:
         objects = len(self.data.averaged() if isinstance(self.data, Sample) else self.data)
         return f"Population of {counted(len(self.sources), 'source')} and {counted(objects, 'object')}"
 
-    def prepared(self, recipe: Recipe, matched: Sample | None = None) -> tuple[Background, RowIndex | None]:
+    def prepared(
+        self, recipe: Recipe, matched: Sample | None = None, *, replicates: int | None = None
+    ) -> tuple[Background, RowIndex | None]:
         """The population as a case of this recipe sees it. `matched` is its data with the case's columns."""
         data = self.data if matched is None else matched
         if isinstance(data, ScoreMatrix):
             recipe = self._score_recipe(recipe)
-        key = (recipe, None if isinstance(data, ScoreMatrix) else (*data.measurements, data.curves is None))
+        key = (
+            recipe,
+            None if isinstance(data, ScoreMatrix) else (*data.measurements, data.curves is None, replicates),
+        )
         if key not in self._prepared:
             if isinstance(data, ScoreMatrix):
                 material, index = Material.of_scores(data, np.arange(len(data)), str(recipe.kind)), None
                 sources = data.sources
             else:
-                material, index, sources = (
-                    Material.of([data], recipe),
-                    RowIndex(data),
-                    data.averaged().sources,
-                )
-            groups = members(codes(sources or ()))
-            self._prepared[key] = Background(material, groups, self.sources, self.calibrations), index
+                if self._copies:
+                    data = data.take([source not in self._copies for source in data.sources or ()])
+                material, index = Material.of([data], recipe, replicates), RowIndex(data)
+                sources = data.averaged().sources
+            groups, names = members(codes(sources or ())), list(dict.fromkeys(sources or ()))
+            self._prepared[key] = Background(material, groups, names, self.calibrations), index
         return self._prepared[key]
 
     def _score_recipe(self, recipe: Recipe) -> Recipe:

@@ -27,7 +27,8 @@ def table_from_frame(frame: Any, name: str) -> Table:
     header = list(_tidied(tuple(map(_heading, columns))))
     default_names = is_pandas and columns == list(range(len(header)))
     named = not default_names or _names_the_columns(frame.index, frame)
-    kinds = list(map({dtype: _kind(dtype) for dtype in set(dtypes)}.__getitem__, dtypes))
+    kind_of = {dtype: _kind(dtype) for dtype in set(dtypes)}
+    kinds = list(map(kind_of.__getitem__, dtypes))
     numeric = [column for column, kind in enumerate(kinds) if kind == "number"]
     rest = [column for column, kind in enumerate(kinds) if kind != "number"]
     if is_pandas:
@@ -51,7 +52,10 @@ def table_from_frame(frame: Any, name: str) -> Table:
     for column in np.flatnonzero(~np.isfinite(block).all(axis=0)).tolist():
         texts[numeric[column]] = Coded([""], np.zeros(len(frame), np.uint8))
     labels = frozenset(column for column in others if kinds[column] == "label")
-    return Table(header, numbers, texts, places, Origin(name), named, known_labels=labels)
+    single = any(map(_is_single_precision, kind_of))
+    return Table(
+        header, numbers, texts, places, Origin(name), named, known_labels=labels, single_precision=single
+    )
 
 
 def _heading(column: Any) -> str:
@@ -72,6 +76,12 @@ def _kind(dtype: Any) -> str:
     if name.startswith(("int", "uint", "float", "double", "decimal")) and not name.startswith("interval"):
         return "number"
     return "label" if name.startswith(("categor", "enum", "date", "time", "period", "bool")) else "text"
+
+
+def _is_single_precision(dtype: Any) -> bool:
+    if isinstance(dtype, np.dtype):
+        return bool(dtype == np.float32)
+    return str(dtype).lower() in ("float32", "float[pyarrow]")
 
 
 def _index_levels(frame: Any) -> list[tuple[str, Any]]:

@@ -1,6 +1,7 @@
 """Cells of measurements that are not numbers: mistyped, missing, or below the limit of detection."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 
@@ -53,6 +54,7 @@ def settle_gaps(table: Table, columns: list[int], choices: Choices) -> tuple[Tab
 def _substitute(table: Table, gaps: Mapping[int, IntArray], rule: str | None) -> Table:
     """Refuse mistyped cells, and put numbers for those below the limit if the user has said how."""
     replaced: dict[str, int] = {}
+    limits: dict[int, tuple[float, float]] = {}
     for column, rows in gaps.items():
         values: dict[str, float] = {}
         for row, text in zip(rows.tolist(), pick(table.texts[column], rows), strict=True):
@@ -64,9 +66,12 @@ def _substitute(table: Table, gaps: Mapping[int, IntArray], rule: str | None) ->
             if values[cell] == values[cell]:
                 table.numbers[row, column] = values[cell]
                 replaced[table.title(column)] = replaced.get(table.title(column), 0) + 1
+        stated = ((stated_limit(cell, table.mark), value) for cell, value in values.items() if value == value)
+        if highest := max((pair for pair in stated if 0 < pair[0] < np.inf), default=None):
+            limits[column] = highest
     if rule is None or not replaced:
         return table
-    return table.noting(
+    return replace(table, limits=limits).noting(
         f"{counted(sum(replaced.values()), 'cell')} below the limit of detection, in {listed(replaced, 30)}, "
         f"taken as {_REPLACED_BY[rule]} (--below-limit {rule})."
     )

@@ -63,7 +63,13 @@ def _from_array(data: Any, name: str) -> Sample:
             f"{values.shape}."
         )
     sample = Sample(
-        values, numbered(values.shape[1]), numbered(len(values)), Origin(name), curves=curves, named=False
+        values,
+        numbered(values.shape[1]),
+        numbered(len(values)),
+        Origin(name),
+        curves=curves,
+        named=False,
+        single_precision=values is not data and getattr(data, "dtype", None) == np.float32,
     )
     if curves is not None:
         for row, curve in enumerate(curves):

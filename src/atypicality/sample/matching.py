@@ -10,12 +10,12 @@ from atypicality.sample import axes
 from atypicality.sample.compaction import keep_columns
 from atypicality.sample.gaps import not_a_number, option
 from atypicality.sample.lazy import pick
-from atypicality.sample.names import key, keys, position
+from atypicality.sample.names import key, position
 from atypicality.sample.numerals import either_number, written
 from atypicality.sample.patterns import counts_up, is_whole
 from atypicality.sample.sample import Sample
 from atypicality.sample.selection import as_label, only_columns
-from atypicality.sample.units import check_same_scale, common_unit, split_unit
+from atypicality.sample.units import check_same_scale, column_keys, common_unit, split_unit
 from atypicality.text import counted, listed
 
 
@@ -32,7 +32,7 @@ def match(*samples: Sample) -> tuple[Sample, ...]:
     check_same_scale([sample.values for sample in samples], unit, owners)
     if all(sample.axis is not None for sample in samples):
         return _with_curves(_on_one_axis(samples))
-    samples = _without_dropped(_same_counters(samples))
+    samples = _without_dropped(_same_counters(_named_by_numbers(samples)))
     named = [sample for sample in samples if sample.named]
     by_name = iter(_by_name(named) if named else ())
     return _with_curves(_by_position([next(by_name) if sample.named else sample for sample in samples]))
@@ -40,8 +40,8 @@ def match(*samples: Sample) -> tuple[Sample, ...]:
 
 def in_order_of(measurements: Sequence[str], sample: Sample) -> Sample:
     """Spares `match` a copy of a large sample, by moving its columns within its memory. `sample` is used up."""
-    wanted = {short: place for place, short in enumerate(_column_keys(measurements))}
-    own = _column_keys(sample.measurements)
+    wanted = {short: place for place, short in enumerate(column_keys(measurements))}
+    own = column_keys(sample.measurements)
     if not sample.named or sample.axis is not None or not wanted.keys() >= set(own):
         return sample
     order = np.argsort([wanted[short] for short in own])
@@ -66,6 +66,17 @@ def _with_curves(samples: Sequence[Sample]) -> tuple[Sample, ...]:
     if all(sample.curves is None for sample in samples):
         return tuple(samples)
     return tuple(replace(sample, curves=sample.curves or list(sample.values)) for sample in samples)
+
+
+def _named_by_numbers(samples: Sequence[Sample]) -> list[Sample]:
+    """A frame's columns 0, 1, 2 are names after all, if another frame has the same in another order."""
+    named = [set(sample.measurements) for sample in samples if sample.named]
+    return [
+        replace(s, named=True)
+        if not s.named and s.measurements[0] == "0" and set(s.measurements) in named
+        else s
+        for s in samples
+    ]
 
 
 def _by_position(samples: Sequence[Sample]) -> Sequence[Sample]:
@@ -93,12 +104,6 @@ def _by_position(samples: Sequence[Sample]) -> Sequence[Sample]:
     return [s if s.named else replace(s, measurements=model.measurements).noting(note) for s in samples]
 
 
-def _column_keys(names: Sequence[str]) -> list[str]:
-    """Names without their units, unless that would make two of them alike."""
-    bare = keys([split_unit(name)[0] for name in names])
-    return bare if len(set(bare)) == len(bare) else keys(names)
-
-
 def _by_name(samples: Sequence[Sample]) -> list[Sample]:
     first, matched = samples[0], [samples[0]]
     for sample in samples[1:]:
@@ -113,8 +118,8 @@ def _by_name(samples: Sequence[Sample]) -> list[Sample]:
 
 def _order(first: Sample, other: Sample) -> list[int]:
     wanted, present = (
-        _column_keys(first.measurements),
-        {name: column for column, name in enumerate(_column_keys(other.measurements))},
+        column_keys(first.measurements),
+        {name: column for column, name in enumerate(column_keys(other.measurements))},
     )
     lacking = [name for name, short in zip(first.measurements, wanted, strict=True) if short not in present]
     extra = [

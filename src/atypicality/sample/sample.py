@@ -49,6 +49,10 @@ class Sample:
     """Measurements left out for their missing values, which samples matched with this one must lose too."""
     unfound: tuple[str, ...] = ()
     """Names that were to be ignored but are not in this data."""
+    limits: Mapping[str, tuple[float, float]] = field(default_factory=dict)
+    """By `column_keys`: the highest limit of detection that a cell states, and the number put for it."""
+    single_precision: bool = False
+    """Whether any values came as 32-bit numbers."""
 
     def __len__(self) -> int:
         return len(self.values)
@@ -98,6 +102,14 @@ class Sample:
             measurements=pick(self.measurements, chosen),
             axis=None if self.axis is None else self.axis[chosen],
         )
+
+    def with_replicates(self, most: int | None) -> "Sample":
+        """Only the first `most` rows of each object."""
+        if most is None or self.objects is None:
+            return self
+        order, counts = np.argsort(self.objects, kind="stable"), np.bincount(self.objects)
+        places = np.arange(len(self)) - np.repeat(np.cumsum(counts) - counts, counts)
+        return self.take(np.sort(order[places < most]))
 
     def averaged(self) -> "Sample":
         """One row for each object: the mean of its replicates, with the labels of the first."""

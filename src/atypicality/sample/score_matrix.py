@@ -58,6 +58,20 @@ class ScoreMatrix:
             )
         return np.array(found, dtype=np.intp)
 
+    def check_positions(self, *wanted: Any) -> None:
+        """Refuse whole numbers that are positions of some objects, but also the names of others."""
+        items = [item for group in wanted for item in (group if np.iterable(group) else [group])]
+        numbers = [
+            int(item) for item in items if isinstance(item, int | np.integer) and not isinstance(item, bool)
+        ]
+        if self.names is numbered(len(self)) or not set(map(str, numbers)) <= set(self.names):
+            return
+        for number in (number for number in numbers if self.names[number] != str(number)):
+            raise InputError(
+                f"In {self.origin.name}, {number} is the name of one object and the position of another "
+                f"({self.names[number]}). Give names as text, such as '{number}', or positions as a mask."
+            )
+
     def _index(self, item: Any, role: str) -> int:
         if isinstance(item, str):
             return find(tidy(item), self.names, self.origin.name, "object")

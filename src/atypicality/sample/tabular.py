@@ -21,7 +21,7 @@ from atypicality.sample.sample import Sample
 from atypicality.sample.sources import source_labels
 from atypicality.sample.table import Table
 from atypicality.sample.tidying import tidy
-from atypicality.sample.units import split_unit
+from atypicality.sample.units import column_keys, split_unit
 from atypicality.sample.vocabulary import Role, role
 from atypicality.text import counted, listed
 
@@ -60,6 +60,8 @@ def sample_from_table(table: Table, choices: Choices) -> Sample:
         counters={table.title(column): int(np.searchsorted(columns, column)) for column in roles.counters},
         dropped=tuple(map(table.title, sorted(set(roles.measurements) - set(columns)))),
         unfound=roles.unfound,
+        limits=_limits(table, columns),
+        single_precision=table.single_precision,
     )
     return sample.noting(*describe(sample), note, *doubts)
 
@@ -67,6 +69,11 @@ def sample_from_table(table: Table, choices: Choices) -> Sample:
 def _units(table: Table, names: Sequence[str]) -> dict[str, str]:
     stated = names if table.units or any(map("".join(names).__contains__, ")]")) else ()
     return {name: unit for name in stated if (unit := table.units.get(name) or split_unit(name)[1])}
+
+
+def _limits(table: Table, columns: list[int]) -> dict[str, tuple[float, float]]:
+    names = column_keys(list(map(table.title, columns))) if table.limits else ()
+    return {name: table.limits[c] for c, name in zip(columns, names, strict=False) if c in table.limits}
 
 
 def describe(sample: Sample) -> list[str]:

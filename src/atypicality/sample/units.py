@@ -7,7 +7,7 @@ import numpy as np
 
 from atypicality.arrays import FloatArray
 from atypicality.errors import InputError
-from atypicality.sample.names import key
+from atypicality.sample.names import key, keys
 
 _UNIT = re.compile(
     r"(?i)(?:pp[mbt]w?|(?:wt|at|mol|mass)\.? ?%|%[trw]?|‰|[kmµμunp]?(?:g|l|m|mol|s|v|ev|hz|pa|n|j|w)"
@@ -38,6 +38,12 @@ def split_unit(name: str) -> tuple[str, str | None]:
     """'Zr90 (ppm)' as Zr90 and ppm."""
     found = re.fullmatch(r"(.+?) ?[(\[]([^()\[\]]+)[)\]]", name) if name.endswith((")", "]")) else None
     return (found[1], found[2]) if found and is_unit(found[2]) else (name, None)
+
+
+def column_keys(names: Sequence[str]) -> list[str]:
+    """Names without their units, unless that would make two of them alike."""
+    bare = keys([split_unit(name)[0] for name in names])
+    return bare if len(set(bare)) == len(bare) else keys(names)
 
 
 def common_unit(units: Sequence[str | None], owners: Sequence[str], what: str) -> str | None:

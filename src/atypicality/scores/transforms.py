@@ -68,6 +68,8 @@ TRANSFORMS: dict[str, Callable[[FloatArray], FloatArray]] = {
     "derivative": _derivative,
     "detrend": _detrend,
 }
+CELL_BY_CELL = frozenset({"log", "absorbance"})
+"""The transforms that keep ties."""
 
 
 def transform_steps(transform: str | Sequence[str] | None) -> tuple[str, ...]:

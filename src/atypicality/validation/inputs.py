@@ -1,5 +1,7 @@
 """The sources to judge, and those to learn from, kept apart."""
 
+import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self
@@ -12,6 +14,7 @@ from atypicality.population.background import Background
 from atypicality.population.overlap import RowIndex, sources_with_scores
 from atypicality.population.population import Population
 from atypicality.sample.matching import match
+from atypicality.sample.names import key
 from atypicality.sample.origin import Origin
 from atypicality.sample.sample import Sample
 from atypicality.text import counted, listed
@@ -72,6 +75,9 @@ class Inputs:
                 f"Left out of {self.origins[1].name} for repeating rows of the first file: source {names}."
             )
         second = second.without(repeated)
+        second = replace(second, sources=_spelt_as(self.sources, second.sources))
+        if alone := sorted(set(self.sources) ^ set(second.sources)):
+            notes.append(f"In only one of the two files: source {listed(alone)}.")
         sources = list(dict.fromkeys([*self.sources, *second.sources]))
         known = dict(zip(self.sources, self.own.groups, strict=True))
         questioned = {s: g + len(self.material) for s, g in zip(second.sources, second.groups, strict=True)}
@@ -92,3 +98,16 @@ class Inputs:
             f"Left out of the background for holding objects being judged: {counted(len(shared), 'source')}."
         )
         return replace(self, outside=outside.without(shared), notes=self.notes + (note,) * bool(shared))
+
+
+def _spelt_as(first: Sequence[str], second: Sequence[str]) -> list[str]:
+    """A spreadsheet drops the zeros of 01, and people change case. Labels that only this tells apart stay apart."""
+
+    def loose(labels: Sequence[str]) -> dict[str, str]:
+        shorts = [re.sub(r"(?<![\d.,])0+(?=\d)", "", key(label)) for label in labels]
+        counts = Counter(shorts)
+        return {short: label for short, label in zip(shorts, labels, strict=True) if counts[short] == 1}
+
+    spellings = loose(first)
+    respelt = {label: spellings[short] for short, label in loose(second).items() if short in spellings}
+    return [respelt.get(label, label) for label in second]

@@ -75,7 +75,7 @@ def answer(
     ratios = None
     if background is not None:
         methods = [background.method(design.order), *methods]
-        ratios = background.calibration(design).likelihood_ratios(background.comparable(cases.objects))
+        ratios = background.likelihood_ratios(cases.objects, design, alpha)
     # A method's calibrated form may be among the methods too, and is judged only once.
     for trusted in {form.name: form for form in (m.calibrated or m for m in methods)}.values():
         objects = material.objects_for(trusted).take(index) if trusted.is_rule else cases.objects
