@@ -13,9 +13,9 @@ def check_choice(name: str, value: object, choices: Collection[str]) -> None:
         raise InputError(f"{name} must be one of {', '.join(choices)}; got {value!r}.")
 
 
-def check_probability(name: str, value: float) -> None:
+def check_probability(name: str, value: float, example: str = "0.05 for 5%") -> None:
     if not (isinstance(value, Real) and 0 < value < 1):
-        raise InputError(f"{name} must lie between 0 and 1, such as 0.05 for 5%; got {value!r}.")
+        raise InputError(f"{name} must lie between 0 and 1, such as {example}; got {value!r}.")
 
 
 def check_count(name: str, value: object, least: int = 1) -> None:

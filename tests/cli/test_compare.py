@@ -131,3 +131,19 @@ def test_a_full_disk_behind_standard_output_is_one_message():
         arguments = [sys.executable, "-m", "atypicality", "compare", KNOWN, OTHER]
         done = subprocess.run(arguments, stdout=full, stderr=subprocess.PIPE, text=True)
     assert (done.returncode, done.stderr.count("\n")) == (2, 1) and "No space" in done.stderr
+
+
+def test_a_confidence_typed_for_alpha_is_refused(command):
+    finished = command("compare", KNOWN, SAME, "--alpha", 0.95)
+    assert finished.status == 2 and "0.05" in finished.err and not finished.out
+
+
+def test_outputs_do_not_spoil_data(command, tmp_path):
+    table = Path(shutil.copy(SAME, tmp_path))
+    assert command("compare", KNOWN, OTHER, *POPULATION, "--save-population", table).status == 2
+    assert table.read_bytes() == SAME.read_bytes()
+    assert "ends in .csv" in command("validate", *POPULATION[1:], "--output", tmp_path / "cases.xlsx").err
+    table.write_bytes(POPULATION[1].read_bytes())
+    assert (
+        "read as data" in command("validate", tmp_path, *POPULATION[2:], "--output", tmp_path / "a.csv").err
+    )

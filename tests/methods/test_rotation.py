@@ -196,3 +196,33 @@ def test_the_knowns_that_give_twenty_relabellings(m, needed):
 def test_twenty_thousand_knowns_still_give_the_t_test():
     known = np.random.default_rng(0).normal(size=20_000)
     assert at.compare(known, [6.0]).pvalue == pytest.approx(stats.ttest_ind(known, [6.0]).pvalue, rel=1e-4)
+
+
+@pytest.mark.parametrize("n", [5, 10])
+def test_traces_among_the_knowns_do_not_hide_a_plain_difference(n):
+    rng = np.random.default_rng(n)
+    for _ in range(20):
+        traces = np.zeros((n + 1, 2))
+        traces[rng.choice(n, 2, replace=False), [0, 1]] = rng.uniform(5, 15, 2)
+        rows = np.hstack([rng.normal(100, 1, (n + 1, 8)), traces]).round(3)
+        rows[n, :8] += 100
+        assert at.compare(rows[:n], rows[n:], order="random").conclusion == "different"
+
+
+def test_two_wild_knowns_leave_a_plain_difference_inconclusive():
+    rows = np.random.default_rng(0).normal(size=(11, 8))
+    rows[[2, 6, 10], [0, 1, 2]] += [3000, 900, 100]
+    assert at.compare(rows[:10], rows[10:]).cause.name == "WILD_KNOWN"
+
+
+@pytest.mark.parametrize(
+    ("change", "options"),
+    [(lambda x: x, {"transform": "log"}), (np.log, {}), (lambda x: 1000 * x, {}), (lambda x: x / 7, {})],
+)
+def test_coarse_columns_hold_the_level_on_another_scale(change, options):
+    rng = np.random.default_rng(0)
+    cases = np.concatenate(
+        [rng.normal(100, 3, (300, 4, 5)).round(2), rng.normal(20, 0.4, (300, 4, 2)).round()], 2
+    )
+    found = [at.compare(rows[:3], rows[3:], **options).conclusion for rows in change(cases)]
+    assert found.count("different") <= 15

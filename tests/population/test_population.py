@@ -3,6 +3,7 @@ from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import stats
 from scipy.spatial.distance import pdist, squareform
@@ -210,3 +211,53 @@ def test_the_random_match_scores_the_knowns_only_with_the_case(n):
     )
     assert own.random_match_probability == named.random_match_probability
     assert sum(among_knowns) <= 2 * n * n
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_kind_of_difference_that_no_source_shows_still_counts_against_one_source(seed):
+    stack = sources(30, 8, seed=seed)
+    stack[..., -1] = 0
+    rows = sources(1, 8, seed=99)[0]
+    rows[:, -1] = [0] * 5 + [10_000] * 3
+    result = at.compare(rows[:5], rows[5:], population=population_of(stack))
+    assert result.likelihood_ratio == result.evidence.calibration.weighing.lowest
+
+
+def test_a_mixture_gets_no_weight_for_one_source():
+    population, rng = population_of(sources(40, 10)), np.random.default_rng(1)
+    mixed = []
+    for rows in sources(25, 8, seed=2):
+        rows[7] += rng.normal(0, 3, 6)
+        result = at.compare(rows[:5], rows[5:], population=population)
+        alone = at.compare(rows[:5], rows[7:], population=population)
+        if alone.pvalue < 0.01 and alone.likelihood_ratio < 1 and not result.standing_out.all():
+            mixed.append(result)
+    assert len(mixed) > 10 and max(result.likelihood_ratio for result in mixed) == 1
+    assert all("mixture" in str(result) for result in mixed)
+
+
+def test_sources_entered_twice_count_once(tmp_path):
+    stack, rows = sources(24, 8), sources(1, 8, seed=1)[0]
+    population_of(np.vstack([stack, stack[:, ::-1]])).save(tmp_path / "twice.npz")
+    once, twice = (
+        at.compare(rows[:5], rows[5:], population=population)
+        for population in (population_of(stack), at.Population.load(tmp_path / "twice.npz"))
+    )
+    assert twice.evidence.to_dict() == once.evidence.to_dict() and str(twice).count("24 repeats 0") == 1
+
+
+def test_labels_that_start_again_under_another_are_refused_until_both_are_named():
+    stack = sources(30, 8)
+    frame = pd.DataFrame(np.vstack(stack)).add_prefix("x")
+    frame["maker"], frame["pane"] = np.repeat(["A", "B"], 120), np.tile(np.repeat(range(15), 8), 2)
+    with pytest.raises(at.InputError, match=r"--source maker\+pane"):
+        at.Population(frame, "pane")
+    assert at.Population(frame, "maker+pane").sources[14:16] == ["A 14", "B 0"]
+    assert len(at.Population(frame, "maker").sources) == 2
+
+
+def test_sources_measured_in_two_batches_are_one_source_each():
+    stack = sources(20, 8)
+    frame = pd.DataFrame(np.vstack([*stack[:, :4], *stack[:, 4:] + 0.5])).add_prefix("x")
+    frame["batch"], frame["pane"] = np.repeat(["A", "B"], 80), np.tile(np.repeat(range(20), 4), 2)
+    assert len(at.Population(frame, "pane").sources) == 20

@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import atypicality as at
 from atypicality.errors import InputError
 from atypicality.sample.intake import as_sample
 from atypicality.sample.matching import match
@@ -81,3 +82,10 @@ def test_nothing_is_invented_across_a_gap_in_an_axis():
         pd.DataFrame([fine], columns=fine).drop(columns=fine[(fine > 428) & (fine < 462)]),
     )
     assert known.values[0].tolist() == questioned.values[0].tolist() == gapped.tolist()
+
+
+def test_default_column_numbers_in_another_order_are_matched_as_names():
+    frame = pd.DataFrame(np.random.default_rng(0).normal([0, 10, 20, 30], 1, (13, 4)))
+    assert (
+        at.compare(frame[:10], frame[10:][[3, 1, 2, 0]]).pvalue == at.compare(frame[:10], frame[10:]).pvalue
+    )

@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import atypicality as at
 from atypicality.errors import InputError
 from atypicality.sample.score_matrix import as_score_matrix
 
@@ -76,3 +77,20 @@ def test_wrong_objects_are_refused(wanted, words):
 def test_an_object_cannot_be_in_both_groups():
     with pytest.raises(InputError, match="B cannot be both known and questioned"):
         as_score_matrix(NAMED).block([0, 1, 1])
+
+
+def test_a_number_that_is_both_a_name_and_a_position_is_refused():
+    distances = np.abs(np.subtract.outer(*[[0.1, 0.5, 0.2, 0.9, 9.0, 0.4]] * 2))
+    frame = pd.DataFrame(distances, range(1, 7), range(1, 7))
+    with pytest.raises(at.InputError, match="name of one object and the position of another"):
+        at.compare_scores(frame, [1, 2, 3, 4], [5], "distance")
+    by_name = at.compare_scores(frame, list("1234"), ["5"], "distance")
+    assert by_name.pvalue == at.compare_scores(frame, range(4), [4], "distance").pvalue < 0.01
+
+
+def test_the_wrong_kind_without_self_scores_is_pointed_out():
+    rows = np.random.default_rng(0).normal(size=(9, 20)) + np.repeat([0, 3], [7, 2])[:, None]
+    distances = np.linalg.norm(rows - rows[:, None], axis=2) + np.diag(np.full(9, np.nan))
+    for kind in "distance", "similarity":
+        notes = at.compare_scores(distances, range(7), [7, 8], kind).notes
+        assert any("Check the kind" in note for note in notes) == (kind == "similarity")

@@ -146,3 +146,14 @@ def test_the_number_of_workers_changes_nothing(m):
 def test_a_design_larger_than_the_sources_is_refused():
     with pytest.raises(at.InputError, match=r"8 objects.*largest source has 3"):
         at.validate(population_of(20, 3), 5, 3)
+
+
+def test_two_files_labels_match_without_their_case_and_leading_zeros():
+    rng = np.random.default_rng(0)
+    centres = np.repeat(rng.normal(0, 5, (12, 3)), 2, axis=0)
+    first, second = (
+        at.Population(centres + rng.normal(size=(24, 3)), np.repeat([form.format(s) for s in range(12)], 2))
+        for form in ("p{}", "P{:02}")
+    )
+    trials = at.validate(first, 2, 1, against=second, method="rotation").trials["measured"]
+    assert np.array_equal(np.unique(trials.known[trials.same]), np.arange(12))

@@ -59,8 +59,8 @@ def compare(
         Known parameters for obrien: the mean, the object variance and the pair variance.
     """
     from atypicality.comparison import compare as library
+    from atypicality.files.outputs import check_saved_output
     from atypicality.methods.score_model import ScoreModel
-    from atypicality.storage import check_output
 
     scoring, rule, reading = scoring or options.Scoring(), rule or options.Rule(), reading or Reading()
     reporting = (reporting or Reporting()).checked()
@@ -68,9 +68,8 @@ def compare(
         raise InputError(
             "--source and --save-population describe a population. Give it with --population FILE."
         )
-    if save_population:
-        # A report records the population's SHA-256, so that file must then stay as it is.
-        check_output(save_population, [str(population)] if reporting.report else [])
+    # A report records the population's SHA-256, so that file must then stay as it is.
+    check_saved_output(save_population, [str(population)] if reporting.report else [])
     settings: dict[str, Any] = {"method": method, "alpha": alpha, "order": order}
     settings["model"] = model and ScoreModel(*model)
     if population is not None:

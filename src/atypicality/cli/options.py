@@ -11,13 +11,24 @@ from atypicality.errors import InputError
 if TYPE_CHECKING:
     from atypicality.population.population import Population
 
-Alpha = Annotated[float, Parameter(help="The share of true matches that may be rejected.")]
+
+def check_alpha(_: Any, alpha: float | None) -> None:
+    """Typed for 95% confidence, it would exclude nearly every true match."""
+    if alpha is not None and 0.5 < alpha < 1:
+        raise ValueError(f"It is the share of errors, not the confidence. Give {1 - alpha:g}, not {alpha:g}.")
+
+
+Alpha = Annotated[
+    float, Parameter(help="The share of true matches that may be rejected.", validator=check_alpha)
+]
 Order = Annotated[
     Literal["measured", "random"],
     Parameter(help="random, if known and questioned objects were measured interleaved or in random order."),
 ]
 ScoresFile = Annotated[str | None, Parameter(help="A file of pairwise scores, in place of measurements.")]
-Source = Annotated[str | None, Parameter(help="The column that names each object's source.")]
+Source = Annotated[
+    str | None, Parameter(help="The column that names each object's source, or several joined by +.")
+]
 SavePopulation = Annotated[
     str | None, Parameter(help="Keep the population and its calibrations in this file, for later cases.")
 ]

@@ -57,7 +57,7 @@ def validate(
         Write every case's scores to this CSV file.
     """
     from atypicality.files.export import write_table
-    from atypicality.storage import check_output
+    from atypicality.files.outputs import check_saved_output, check_table_output
     from atypicality.validation import validate as library
 
     scoring, rule, reading = scoring or options.Scoring(), rule or options.Rule(), reading or Reading()
@@ -74,8 +74,9 @@ def validate(
     )
     reading.finish()
     inputs = [file.path for part in (own, other, background) if part for file in part.data.origin.files]
-    for path in filter(None, (output, save_population)):
-        check_output(path, inputs)
+    inputs += filter(None, (*files, against, population))
+    check_table_output(output, inputs)
+    check_saved_output(save_population, inputs)
     check_apart(output, save_population, "--save-population")
     kept = background or own
     if save_population:

@@ -24,7 +24,7 @@ from atypicality.sample.origin import Origin
 from atypicality.sample.sample import Sample
 from atypicality.sample.score_matrix import as_score_matrix
 from atypicality.sample.sources import check_one_source
-from atypicality.scores.pairwise import ScoreFunction, check_direction
+from atypicality.scores.pairwise import ScoreFunction, check_direction, doubt_direction
 from atypicality.text import counted
 
 
@@ -156,6 +156,7 @@ def compare_scores(
     matrix.check_positions(known, questioned)
     material = Material.of_scores(matrix, index, kind)
     remarks = () if settings.method.models_scores else check_direction(matrix, index, kind)
+    remarks += doubt_direction(matrix.block(index), len(knowns), kind)
     origins, offer = (matrix.origin,), None
     if population is None:
         return _compare(material, len(knowns), settings, origins, None, None, remarks)

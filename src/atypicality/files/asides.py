@@ -7,7 +7,7 @@ from string import digits
 import numpy as np
 
 from atypicality.arrays import IntArray
-from atypicality.errors import InputError
+from atypicality.files.arithmetic import CENTRE, check_no_bare_summary, computed_rows
 from atypicality.sample.lazy import Coded
 from atypicality.sample.names import quoted
 from atypicality.sample.numerals import is_number, stands_for_number
@@ -17,24 +17,27 @@ from atypicality.sample.table import Table
 from atypicality.sample.vocabulary import role
 from atypicality.text import listed
 
-_CENTRE = r"(?:grand |sub)?totals?|sum|summe|gesamt|totaal|mean|average|avg|mittelwert|moyenne|gemiddelde"
 _SPREAD = r"median|variance|std|st(?:d|andard)?\.? ?dev(?:iation)?|%? ?rsd ?(?:%|\(%\))?"
 _SHORT = r"s\.?d|se|sem|%? ?cv ?%?|min(?:imum)?|max(?:imum)?|n|count|range"
 _LIMIT = r"lo[dq]|mdl|detection limits?|limit of detection"
 _WORD = re.compile(
-    rf"(?i) *(?:(?P<centre>{_CENTRE})|(?P<spread>{_SPREAD})|(?P<short>{_SHORT})|(?P<limit>{_LIMIT}))[.:]? *"
+    rf"(?i) *(?:(?P<centre>{CENTRE})|(?P<spread>{_SPREAD})|(?P<short>{_SHORT})|(?P<limit>{_LIMIT}))[.:]? *"
 )
 _REMARK = re.compile(r"(?is)[#`>*=\x1a-].*|.*:.*|\S+ \S+ \S+ .*|end\b.*")
 
 
 def without_asides(table: Table, row_numbers: IntArray) -> Table:
     table = _without(table, _remarks(table, row_numbers), "remarks")
-    summaries = {
-        row: cell for column in sorted(table.texts)[:20] for row, cell in _summaries(table, column).items()
-    }
-    table = _without(table, summaries, "summaries or limits")
-    _check_no_bare_total(table)
+    summaries: dict[int, str] = {}
+    for column in sorted(table.texts)[:20]:
+        summaries |= _summaries(table, column) | computed_rows(table, column)
+    table = without_summaries(table, summaries)
+    check_no_bare_summary(table)
     return table
+
+
+def without_summaries(table: Table, rows: dict[int, str]) -> Table:
+    return _without(table, rows, "summaries or limits")
 
 
 def _without(table: Table, rows: dict[int, str], what: str) -> Table:
@@ -107,14 +110,3 @@ def _are_summaries(table: Table, cells: Sequence[str], rows: list[int], others: 
     total, row = top[:-1].sum(axis=0, where=columns)[columns], top[-1, columns]
     agreeing = [np.isclose(row, summary, rtol=0.01, atol=0) for summary in (total / first, total)]
     return first > 1 and any(agree.sum() > 0.8 * len(row) for agree in agreeing)
-
-
-def _check_no_bare_total(table: Table) -> None:
-    """With no label to mark it, a last row that sums the others may be a total or an object."""
-    columns = [c for c in np.flatnonzero(np.isfinite(table.numbers[-1]))[:50] if not role(table.header[c])]
-    if not (4 <= len(table) <= 10_000 and len(columns) >= 2):
-        return
-    numbers = table.numbers[:, columns]
-    telling = np.all(np.abs(numbers) < VAST) and np.all(np.count_nonzero(numbers, axis=0) > 3)
-    if telling and np.allclose(numbers[-1], numbers[:-1].sum(axis=0), rtol=1e-6, atol=0):
-        raise InputError(f"{table.places[-1]} is the sum of the rows above it. Delete it, or label it Total.")

@@ -9,6 +9,8 @@ import numpy as np
 from atypicality.arrays import FloatArray
 from atypicality.errors import InputError
 from atypicality.files import limits
+from atypicality.files.arithmetic import computed_rows
+from atypicality.files.asides import without_summaries
 from atypicality.files.axis_names import axis_unit, names_axis, value_unit
 from atypicality.files.layout import leading_column
 from atypicality.sample.axes import is_axis
@@ -168,7 +170,7 @@ def _turned(
         all_measured=word == "at",
         column_word=word,
     )
-    sample = sample_from_table(turned, choices)
+    sample = sample_from_table(without_summaries(turned, computed_rows(turned, 0)), choices)
     notes = [
         note
         for note in sample.origin.notes
@@ -181,6 +183,8 @@ def _names(table: Table, columns: list[int]) -> list[str]:
     stem = Path(table.origin.name).stem
     if len(table.header) == 2 and len(columns) == 1 and np.isfinite(table.numbers[0]).all():
         return [stem]
-    if table.named and not first_repeat(filter(None, table.header)) and all(table.header[c] for c in columns):
-        return [table.header[column] for column in columns]
+    names = [table.header[column] for column in columns]
+    # One heading over every column names no object, but F1, F1, F2, F2 may name replicates.
+    if table.named and all(names) and (len(set(names)) > 1 or not first_repeat(filter(None, table.header))):
+        return names
     return [f"{stem} column {column + 1}" for column in columns]

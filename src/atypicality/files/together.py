@@ -39,7 +39,7 @@ def _divided(choices: Choices) -> tuple[Choices, Choices]:
     """The choices for each file, and those for all the files' rows together."""
 
     def across(name: Any) -> bool:
-        return not isinstance(name, str) or key(name) in (FILE, FOLDER)
+        return not isinstance(name, str) or not {FILE, FOLDER}.isdisjoint(key(name).split("+"))
 
     outer = Choices(
         ignore=tuple(filter(across, choices.ignore)),

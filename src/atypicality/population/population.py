@@ -18,6 +18,7 @@ from atypicality.sample.intake import as_sample
 from atypicality.sample.names import codes
 from atypicality.sample.sample import Sample
 from atypicality.sample.score_matrix import ScoreMatrix, as_score_matrix
+from atypicality.sample.sources import check_not_restarting
 from atypicality.scores.pairwise import KINDS
 from atypicality.storage import PathLike
 from atypicality.text import counted, listed
@@ -47,28 +48,31 @@ class Population:
         ignore: Any = None,
         object: Any = None,
     ) -> None:
-        self.data: Sample | ScoreMatrix
+        data: Sample | ScoreMatrix
         if kind is not None:
             check_choice("kind", kind, KINDS)
         if kind is not None or isinstance(rows, ScoreMatrix) or _is_symmetric(rows):
-            self.data = as_score_matrix(rows, "population", source=source)
+            data = as_score_matrix(rows, "population", source=source)
         else:
-            self.data = as_sample(
-                rows, "population", columns=columns, ignore=ignore, object=object, source=source
-            )
-        if self.data.sources is None:
+            data = as_sample(rows, "population", columns=columns, ignore=ignore, object=object, source=source)
+        if data.sources is None:
             raise InputError(
-                f"{self.data.origin.name}: a population needs each object's source. "
+                f"{data.origin.name}: a population needs each object's source. "
                 "Name the column that holds it (--source COLUMN), or give a label for each row."
             )
+        if isinstance(data, Sample):
+            check_not_restarting(data)
+        self._take(data, kind)
+
+    def _take(self, data: Sample | ScoreMatrix, kind: str | None) -> None:
         self.kind = kind
-        self.sources: list[str] = list(dict.fromkeys(self.data.sources))
+        self.sources: list[str] = list(dict.fromkeys(data.sources or ()))
         if len(self.sources) > MOST_SOURCES:
             raise InputError(
                 f"A population is limited to {MOST_SOURCES:,} sources; got {len(self.sources):,}."
             )
         # A later change to the user's array must not reach calibrations that are kept.
-        self.data = saving.frozen(self.data)
+        self.data: Sample | ScoreMatrix = saving.frozen(data)
         self._copies = copied_sources(self.data) if isinstance(self.data, Sample) else {}
         if self._copies:
             pairs = listed(f"{copy} repeats {first}" for copy, first in self._copies.items())
@@ -149,7 +153,9 @@ class Population:
     @classmethod
     def load(cls, path: PathLike) -> Self:
         data, kind, calibrations = saving.load(path)
-        population = cls(data, kind=kind)
+        # What was saved opens, even if a later release would refuse its table.
+        population = cls.__new__(cls)
+        population._take(data, kind)
         population.calibrations.update(calibrations)
         return population
 

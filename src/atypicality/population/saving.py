@@ -23,6 +23,7 @@ from atypicality.sample.names import codes
 from atypicality.sample.origin import InputFile, Origin
 from atypicality.sample.sample import Sample
 from atypicality.sample.score_matrix import ScoreMatrix
+from atypicality.scores.pairwise import KINDS
 from atypicality.storage import Format, PathLike, is_stored
 
 FORMAT = Format("population", 1)
@@ -114,6 +115,8 @@ def load(path: PathLike) -> tuple[Sample | ScoreMatrix, str | None, dict[str, Ca
             key: _tried(_unpacked(packed, arrays)) for key, packed in header["calibrations"].items()
         }
         if header["sample"] is None:
+            if header["kind"] not in (None, *KINDS):
+                raise ValueError("its scores are of no known kind")
             return ScoreMatrix(values, names, origin, sources), header["kind"], calibrations
         details = header["sample"] | {"dropped": tuple(header["sample"]["dropped"])}
         curves = np.split(arrays["curves"], np.cumsum(arrays["lengths"])[:-1]) if "curves" in arrays else None

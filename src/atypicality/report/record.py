@@ -76,7 +76,8 @@ class Record:
     def in_page(cls, page: str, name: str) -> Self:
         if _START not in page:
             raise InputError(
-                f"{name} is not a report written by atypicality with --report, or has lost its record."
+                f"{name} is not a report written by compare, screen, validate or detect, or has lost its record. "
+                "The pages of plan and study hold no record to verify."
             )
         try:
             text = page.rpartition(_START)[2].partition("</script>")[0]

@@ -16,7 +16,7 @@ class Choices:
     ignore: tuple[str, ...] = ()
     object: tuple[str, ...] = ()
     source: str | Sequence[str] | None = None
-    """A column's name, or a label for each row."""
+    """A column's name, several joined by +, or a label for each row."""
     group: str | None = None
     """The column that tells known rows from questioned ones."""
     members: tuple[str, ...] = ()
@@ -38,4 +38,8 @@ class Choices:
     @property
     def labels(self) -> tuple[str, ...]:
         """The columns that the user has named as labels."""
-        return self.object + tuple(name for name in (self.source, self.group) if isinstance(name, str))
+        return self.object + self.source_columns + (() if self.group is None else (self.group,))
+
+    @property
+    def source_columns(self) -> tuple[str, ...]:
+        return tuple(self.source.split("+")) if isinstance(self.source, str) else ()

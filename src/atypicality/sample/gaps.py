@@ -1,5 +1,6 @@
 """Cells of measurements that are not numbers: mistyped, missing, or below the limit of detection."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import replace
 
@@ -98,7 +99,7 @@ def not_a_number(place: str, cell: str, column: str) -> str:
 
 def option(name: str) -> str:
     """A name as it is typed in a shell."""
-    return name if name.replace(".", "").replace("_", "").isalnum() else f'"{name}"'
+    return name if re.fullmatch(r"[\w.+]+", name) else f'"{name}"'
 
 
 def _refusal(table: Table, columns: list[int], rows: IntArray, count: int) -> str:

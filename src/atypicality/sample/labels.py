@@ -84,4 +84,8 @@ def _joined(labels: Labels, columns: Sequence[str]) -> Sequence[str]:
         else labels[name]
         for name in columns
     ]
-    return parts[0] if len(parts) == 1 else [" ".join(words) for words in zip(*parts, strict=True)]
+    return side_by_side(parts)
+
+
+def side_by_side(columns: Sequence[Sequence[str]]) -> Sequence[str]:
+    return columns[0] if len(columns) == 1 else [" ".join(words) for words in zip(*columns, strict=True)]

@@ -1,6 +1,8 @@
 """Which rows are replicates of one object."""
 
+import re
 from collections.abc import Sequence
+from itertools import groupby, takewhile
 
 import numpy as np
 
@@ -14,6 +16,10 @@ from atypicality.sample.vocabulary import Role, may_count_replicates, role
 from atypicality.text import listed
 
 EXAMINED_ROWS = 5_000
+_REPLICATE = re.compile(
+    r"(?i)(.{1,200}?)(?:[ _.-]{1,3}|(?<=\d))(?:rep|repl|replicate|repeat)[ _.#-]{0,2}(\d+) *"
+)
+_SUFFIX = re.compile(r"(?<=\d)(?:[ _.-]?[a-zA-Z]|[ _.-][rR]?\d\d?)$")
 
 
 def find_objects(
@@ -148,4 +154,32 @@ def _unaveraged(labels: Labels, dividers: Sequence[str]) -> str:
             f"Each row is one object, although some rows have the same {listed(parts)}. If those are repeated "
             f"measurements of one object, give --object {parts[-1]}: as objects they overstate differences."
         )
+    for name in having(labels, Role.NAME, Role.PART):
+        if name not in dividers and (pair := _like_replicates(list(labels[name]))):
+            way = (
+                f"give --object {name}"
+                if pair[0] == pair[1]
+                else "give their object's name a column, and --object"
+            )
+            return (
+                f"Each row is one object, although {' and '.join(map(quoted, pair))} follow one another. If those are "
+                f"repeated measurements of one object, {way}: as objects they overstate differences."
+            )
     return "Each row is one object."
+
+
+def _like_replicates(names: list[str]) -> tuple[str, str] | None:
+    """Two neighbours, if the names come in runs such as F1, F1, F2, F2 or F1a, F1b, F2a, F2b."""
+    for stems in (names, [_SUFFIX.sub("", name) for name in names]):
+        runs = [len(list(run)) for _, run in groupby(stems)]
+        if all(stems) and len(runs) > 1 and len(runs) == len(set(stems)) and min(runs) > 1:
+            return names[0], names[1]
+    return None
+
+
+def replicates_in_names(cells: Sequence[str]) -> tuple[list[str], list[str]] | None:
+    """The objects' names and the replicates' numbers, if every cell plainly has both."""
+    found = list(takewhile(bool, map(_REPLICATE.fullmatch, cells))) if _REPLICATE.fullmatch(cells[0]) else []
+    if len(found) < len(cells):
+        return None
+    return [match[1] for match in found if match], [match[2] for match in found if match]

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from atypicality.errors import InputError
 from atypicality.sample.choices import Choices
-from atypicality.sample.labels import check_labels, combinations, name_objects
+from atypicality.sample.labels import check_labels, combinations, name_objects, side_by_side
 from atypicality.sample.lazy import Prefixed
 from atypicality.sample.names import find, position
 from atypicality.sample.numerals import written
@@ -26,7 +26,10 @@ def narrowed(sample: Sample, choices: Choices) -> Sample:
     for name in dividers:
         check_labels(name, sample.labels[name], places)
     if isinstance(choices.source, str):
-        sample = replace(sample, sources=sample.labels[dividers[0]])
+        sample = replace(
+            sample,
+            sources=side_by_side([sample.labels[name] for name in dividers[: len(choices.source_columns)]]),
+        )
     elif choices.source is not None:
         sample = replace(sample, sources=source_labels(choices.source, len(sample), sample.origin.name))
     if identifying:

@@ -5,17 +5,19 @@ from typing import Any
 
 import numpy as np
 
+from atypicality.arrays import FloatArray, IntArray
 from atypicality.errors import InputError
 from atypicality.sample.gaps import option
 from atypicality.sample.labels import first_clash, having
 from atypicality.sample.lazy import pick
-from atypicality.sample.names import first_rows, key
+from atypicality.sample.names import codes, first_rows, key
 from atypicality.sample.sample import Sample
 from atypicality.sample.tidying import tidy
 from atypicality.sample.vocabulary import Role, role
 from atypicality.text import counted, listed
 
 MANY_GROUPS = 8
+_COLUMNS_EXAMINED = 100
 
 
 def source_labels(source: Any, count: int, name: str, noun: str = "row") -> Sequence[str]:
@@ -69,3 +71,46 @@ def check_one_source(sample: Sample) -> None:
                 f"so with --ignore {option(name)}, or with --object {option(name)} if rows with the same "
                 f"{name} are one object."
             )
+
+
+def check_not_restarting(sample: Sample) -> None:
+    """Refuse sources that are numbered anew under another label: pane 1 of two makers is not one pane."""
+    assert sample.sources is not None
+    sources = codes(sample.sources)
+    if np.all(np.diff(sources) >= 0):
+        return
+    own = next((name for name, cells in sample.labels.items() if cells == sample.sources), "COLUMN")
+    for name in having(sample.labels, Role.SOURCE, Role.CLASS, None):
+        outer = codes(sample.labels[name])
+        parts = np.unique(sources * (outer.max() + 1) + outer, return_inverse=True)[1]
+        if max(sources.max(), outer.max()) < parts.max() and _are_other_sources(
+            sample.values, sources, parts
+        ):
+            raise InputError(
+                f"{sample.origin.name}: the same source labels come under more than one {name}, and the objects "
+                f"there differ as those of other sources do. If the labels start again in each {name}, give --source "
+                f"{option(f'{name}+{own}')}. If they do name the same sources, give --ignore {option(name)}."
+            )
+
+
+def _are_other_sources(values: FloatArray, sources: IntArray, parts: IntArray) -> bool:
+    """Whether the parts of a source are each compact, and about as far apart as any two parts."""
+    values = values[:, :: values.shape[1] // _COLUMNS_EXAMINED + 1]
+    scaled = (values - values[0]) / (np.ptp(values, axis=0) + 1e-300)
+    means, owners = _means(scaled, parts), sources[first_rows(parts)]
+    split = (np.bincount(owners) > 1)[sources]
+    compact = _scatter(scaled[split], parts[split]) < 0.75 * _scatter(scaled[split], sources[split])
+    return compact and _scatter(means, owners) > 0.5 * _scatter(means, 0 * owners)
+
+
+def _means(values: FloatArray, groups: IntArray) -> FloatArray:
+    return (
+        np.column_stack([np.bincount(groups, column) for column in values.T]) / np.bincount(groups)[:, None]
+    )
+
+
+def _scatter(values: FloatArray, labels: IntArray) -> float:
+    """The variance within the groups, summed over the columns; infinite if none has two rows."""
+    groups = np.unique(labels, return_inverse=True)[1]
+    freedom = len(values) - groups.max() - 1
+    return float(np.sum((values - _means(values, groups)[groups]) ** 2) / freedom) if freedom else np.inf

@@ -11,10 +11,10 @@ from atypicality.sample.axes import axis_of
 from atypicality.sample.choices import Choices
 from atypicality.sample.compaction import keep_columns
 from atypicality.sample.gaps import settle_gaps
-from atypicality.sample.labels import check_labels, name_objects
+from atypicality.sample.labels import check_labels, name_objects, side_by_side
 from atypicality.sample.lazy import Deferred, Prefixed, numbered
 from atypicality.sample.names import find
-from atypicality.sample.objects import filled_down, find_objects
+from atypicality.sample.objects import filled_down, find_objects, replicates_in_names
 from atypicality.sample.patterns import counts_again, counts_up, has_fractions
 from atypicality.sample.roles import Roles, assign_roles
 from atypicality.sample.sample import Sample
@@ -35,11 +35,12 @@ def sample_from_table(table: Table, choices: Choices) -> Sample:
     if choices.source is not None and not isinstance(choices.source, str):
         given = source_labels(choices.source, len(table), table.origin.name)
         table, choices = _with_label(table, SOURCE, given), replace(choices, source=SOURCE)
+    table = table if choices.object else _with_replicates_apart(table)
     roles = assign_roles(table, choices)
     table, columns = settle_gaps(_members(_filled(table, roles), choices), roles.measurements, choices)
     labels = {table.title(column): table.labels(column) for column in roles.labels}
     told = [table.title(table.find(name)) for name in choices.labels]
-    dividers = told[len(choices.object) :]
+    dividers, sourced = told[len(choices.object) :], len(choices.source_columns)
     objects, identifying, note = find_objects(labels, table.places, told[: len(choices.object)], dividers)
     offered = list(map(table.titles.__getitem__, roles.measurements))
     measurements = offered if columns is roles.measurements else list(map(table.title, columns))
@@ -52,7 +53,7 @@ def sample_from_table(table: Table, choices: Choices) -> Sample:
         origin=table.origin,
         objects=objects,
         labels=labels,
-        sources=None if choices.source is None else labels[dividers[0]],
+        sources=side_by_side([labels[name] for name in dividers[:sourced]]) if sourced else None,
         axis=None if axis is None else axis[np.isin(roles.measurements, columns)],
         named=table.named,
         places=table.places,
@@ -116,6 +117,16 @@ def _with_label(table: Table, name: str, cells: Sequence[str]) -> Table:
         numbers=np.column_stack([table.numbers, np.full(len(table), np.nan)]),
         texts={**table.texts, len(table.header): cells},
     )
+
+
+def _with_replicates_apart(table: Table) -> Table:
+    """Names such as F1_rep2, as an object's name and a replicate's number."""
+    for column, cells in table.texts.items():
+        if (parts := replicates_in_names(cells)) and Role.REPLICATE not in map(role, table.header):
+            note = f"The names in {table.title(column)} end in a replicate's number, such as {cells[0]}."
+            table = replace(table, texts={**table.texts, column: parts[0]}).noting(note)
+            return _with_label(table, "replicate", parts[1])
+    return table
 
 
 def _filled(table: Table, roles: Roles) -> Table:

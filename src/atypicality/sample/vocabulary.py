@@ -22,23 +22,38 @@ class Role(Enum):
 
 _WORDS = {
     Role.NAME: "id ids uid uuid name sample specimen index idx row record obs observation subject serial "
-    "identifier code key barcode spectrum probe echantillon muestra monster campione amostra nom nombre naam",
+    "identifier code key evidence submission accession barcode spectrum probe echantillon "
+    "muestra monster campione amostra nom nombre naam",
     Role.SOURCE: "source pane window sheet bottle item exhibit paint barrel gun firearm tool roll vehicle "
-    "garment company manufacturer brand writer speaker folder quelle scheibe asservat bron ruit vitre fuente",
+    "garment company manufacturer maker supplier brand writer speaker folder quelle scheibe asservat "
+    "bron ruit vitre fuente",
     Role.PART: "object fragment frag piece chip shard particle fibre fiber flake bullet cartridge casing "
     "mark tablet splitter scherbe stuck objekt objet fragmento frammento scherf",
     Role.CLASS: "class label group set type kind category anomaly outlier target role status species truth "
     "known questioned case batch lot split fold klasse gruppe classe groupe clase grupo",
     Role.REMARK: "date datetime timestamp day year comment comments note notes remark remarks description "
     "file filename path operator analyst examiner instrument lab laboratory run order sequence seq session "
-    "vial rack location quadrant side site spot datum fecha bemerkung kommentar",
+    "vial rack tray location quadrant side site spot datum fecha bemerkung kommentar",
     Role.REPLICATE: "replicate replicates rep reps repl repeat repetition replication replica replicat "
     "replikat wiederholung herhaling",
 }
 _ROLES = {word: role for role, words in _WORDS.items() for word in words.split()}
 _RANK = list(Role)
 _NUMBERING = frozenset({"no", "nr", "num", "number", "nummer", "numero", "n", "#"})
-_FILLERS = _NUMBERING | {"is", "of", "lfd", "measurement", "analysis", "acquisition", "acq", "glass", "test"}
+_OCCASIONS = frozenset(
+    {
+        "measurement",
+        "measured",
+        "analysis",
+        "analysed",
+        "analyzed",
+        "acquisition",
+        "acquired",
+        "acq",
+        "received",
+    }
+)
+_FILLERS = _NUMBERING | _OCCASIONS | {"is", "of", "on", "ref", "reference", "lfd", "glass", "test"}
 _COUNTS = frozenset({"n", "num", "number", "no"})
 _SAVED_INDEX = re.compile(r"(?i)unnamed: ?0(\.\d+)?|\.\.\.1|level_\d|__index_level_\d__")
 _ZEROS = bytes.maketrans(b"123456789", b"0" * 9)
@@ -81,6 +96,8 @@ def _role(pattern: bytes) -> Role | None:
     # 'Number of fragments', 'n_marks' and 'particle count' are things that were counted.
     if not parts or (parts[0] in _COUNTS and len(parts) > 1 and (parts[0] != "no" or "of" in parts)):
         return None
+    if len(parts) == 2 and parts[1] == "time" and (parts[0] in _OCCASIONS or parts[0] == "date"):
+        return Role.REMARK
     roles = [_ROLES[part] for part in parts if part in _ROLES]
     if all(part in _ROLES or part in _FILLERS for part in parts):
         if roles:

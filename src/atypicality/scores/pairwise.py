@@ -141,6 +141,18 @@ def kind_shown_by_diagonal(scores: FloatArray) -> str | None:
     return "similarity" if (excess <= slack).all() else None
 
 
+def doubt_direction(scores: FloatArray, n: int, kind: str) -> tuple[str, ...]:
+    """Without self-scores, the wrong kind shows only in this: other sources then look more alike than one."""
+    apart = scores if kind == "distance" else -scores
+    within = apart[:n, :n][np.tri(n, k=-1, dtype=bool)]
+    if n < 3 or not np.isnan(scores.diagonal()).all() or apart[:n, n:].max() >= within.min() - np.ptp(within):
+        return ()
+    return (
+        f"Taken as of kind {kind}, the scores make every questioned object far more like the knowns than any two "
+        "knowns are like each other. Check the kind: if it is the other one, the objects differ.",
+    )
+
+
 def check_direction(matrix: ScoreMatrix, index: IntArray, kind: str) -> tuple[str, ...]:
     """Refuse a kind that the self-scores contradict, or say so where they may be only a placeholder."""
     own = matrix.values[index, index]

@@ -125,7 +125,7 @@ def _solved(
 
 
 def _check(shift: float | None, n_known: int | None, m: int, power: float, alpha: float) -> None:
-    check_probability("power", power)
+    check_probability("power", power, "0.8 for 80%")
     check_probability("alpha", alpha)
     if power <= alpha:
         raise InputError(f"power ({power}) must exceed alpha ({alpha}), which chance alone gives.")

@@ -1,0 +1,121 @@
+"""Rows that a spreadsheet computed, and replicates that only their names show."""
+
+import io
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import atypicality as at
+
+VALUES = np.random.default_rng(0).normal([3, 22_000, 40, 1.3], [0.05, 240, 0.4, 0.02], (10, 4)).round(4)
+MEAN, SD = VALUES.mean(axis=0), VALUES.std(axis=0, ddof=1)
+SUMMARIES = {
+    "Mean (n=10)": MEAN,
+    "Known mean": MEAN,
+    "x̄": MEAN,
+    "Mean + 4SD": MEAN + 4 * SD,
+    "Lower limit": MEAN - 3 * SD,
+    "SD (n=10)": SD,
+    "STDEV.S": SD,
+    "2SD": 2 * SD,
+    "SEM": SD / 10**0.5,
+    "CV%": 100 * SD / MEAN,
+    "Range": np.ptp(VALUES, axis=0),
+    "Max": VALUES.max(axis=0),
+}
+
+
+def table(*extra, width=4, values=VALUES):
+    rows = [*((f"K{number}", row) for number, row in enumerate(values, 1)), *extra]
+    lines = [",".join([name, *(f"{value:.9g}" for value in row[:width].round(4))]) for name, row in rows]
+    return "\n".join([",".join(["Sample", "Li7", "Mg25", "Zr90", "Pb208"][: width + 1]), *lines])
+
+
+@pytest.mark.parametrize("width", [1, 4])
+@pytest.mark.parametrize("label", SUMMARIES)
+def test_a_summary_is_passed_over_however_it_is_worded(read, label, width):
+    sample = read(table((label, SUMMARIES[label]), width=width))
+    assert np.array_equal(sample.values, VALUES[:, :width]) and label in " ".join(sample.origin.notes)
+
+
+def test_so_is_a_column_of_them(read):
+    frame = pd.read_csv(io.StringIO(table(("Mean (n=10)", MEAN), ("2SD", 2 * SD))), index_col=0)
+    assert np.array_equal(read(frame.T.to_csv()).values, VALUES)
+
+
+def test_sulphur_and_selenium_are_never_taken_for_spreads(read):
+    rng = np.random.default_rng(0)
+    for _ in range(50):
+        above = rng.lognormal(2, 1, (4, 1)) * rng.normal(1, 0.001, (4, 3))
+        rows = np.vstack([above, above.std(axis=0, ddof=1), above.std(axis=0, ddof=1) / 2]).round(3)
+        frame = pd.DataFrame(rows, pd.Index(["Li", "Mg", "Al", "Fe", "S", "Se"], name="Element"), list("ABC"))
+        assert read(frame.to_csv()).values.shape == (3, 6)
+
+
+def test_each_block_may_have_its_own(read):
+    second = VALUES[:4] * 1.1
+    block = [(f"Q{number}", row) for number, row in enumerate(second)]
+    sample = read(table(("Mean K", MEAN), ("SD K", SD), *block, ("Mean Q", second.mean(axis=0))))
+    assert len(sample) == 14
+
+
+@pytest.mark.parametrize("label", ["Mean Street 4", "SD-11", "Max 2", "Range Rover", "Q1"])
+def test_an_object_with_such_a_name_stays(read, label):
+    assert len(read(table((label, MEAN + [1, -1, 0.5, 1] * SD)))) == 11
+
+
+@pytest.mark.parametrize(
+    ("rows", "word"), [([MEAN], "mean"), ([SD], "standard deviation"), ([MEAN, SD], "mean")]
+)
+def test_an_unlabelled_summary_is_refused_by_its_row(refusal, rows, word):
+    assert f"row 12 is the {word} of the rows above" in refusal(table(*(("", row) for row in rows)))
+
+
+@pytest.mark.parametrize("decimals", [0, 1, 3])
+def test_no_genuine_last_row_is_taken_for_one(read, decimals):
+    rng = np.random.default_rng(decimals)
+    for _ in range(100):
+        rows = (rng.normal(size=(6, 1)) + rng.normal(0, 0.3, (6, 3)) + rng.choice([1, 20])).round(decimals)
+        assert len(read(pd.DataFrame(rows + 0.5).add_prefix("x").to_csv(index=False), layout="rows")) == 6
+
+
+def named(names):
+    return pd.DataFrame(VALUES[:6], pd.Index(names, name="Sample"), ["Li7", "Mg25", "Zr90", "Pb208"])
+
+
+@pytest.mark.parametrize("turned", [False, True])
+@pytest.mark.parametrize("pattern", ["window_{}_rep{}", "F{} Replicate {}", "F{}rep{}"])
+def test_replicates_numbered_in_the_name_are_averaged(read, pattern, turned):
+    frame = named([pattern.format(*divmod(row, 3)) for row in range(6)])
+    sample = read((frame.T if turned else frame).to_csv())
+    np.testing.assert_allclose(np.asarray(sample), VALUES[:6].reshape(2, 3, 4).mean(axis=1))
+
+
+@pytest.mark.parametrize("turned", [False, True])
+@pytest.mark.parametrize(
+    ("names", "doubted"),
+    [
+        ("F1 F1 F1 F2 F2 F2", True),
+        ("K1a K1b K1c K2a K2b K2c", True),
+        ("F1-1 F1-2 F2-1 F2-2 F3-1 F3-2", True),
+        ("K1-1 K1-2 K1-3 K1-4 K1-5 K1-6", False),
+        ("prep1 prep2 prep3 prep4 prep5 prep6", False),
+    ],
+)
+def test_names_that_may_be_of_replicates_are_pointed_out(read, names, doubted, turned):
+    sample = read((named(names.split()).T if turned else named(names.split())).to_csv())
+    assert sample.object_count == 6 and ("overstate" in " ".join(sample.origin.notes)) == doubted
+
+
+@pytest.mark.parametrize(
+    "name", ["Evidence no", "Lab ref", "Submission", "Tray", "Date measured", "Acq. Time"]
+)
+def test_bookkeeping_numbers_are_labels(name):
+    frame = pd.DataFrame(VALUES).add_prefix("x").assign(**{name: [45_001] * 7 + [45_002] * 3})
+    assert at.compare(frame[:7], frame[7:]).pvalue == at.compare(VALUES[:7], VALUES[7:]).pvalue
+
+
+def test_a_difference_in_a_column_that_never_varied_is_pointed_out():
+    frame = pd.DataFrame(VALUES).add_prefix("x").assign(Voltage=[15] * 7 + [20] * 3)
+    assert any("--ignore Voltage" in note for note in at.compare(frame[:7], frame[7:], order="random").notes)
