@@ -13,7 +13,7 @@ from atypicality.errors import InputError, check_choice
 from atypicality.methods.measurements import Measurements
 from atypicality.methods.method import Method, Outcome
 from atypicality.methods.objects import Objects
-from atypicality.methods.resolution import check_magnitude, resolution, unstated_step
+from atypicality.methods.resolution import check_magnitude, resolution
 from atypicality.methods.scores import Scores
 from atypicality.methods.spectrum import TINY
 from atypicality.once import once
@@ -142,14 +142,12 @@ class Material:
     def _least_steps(self) -> FloatArray | None:
         """The steps in which values were recorded, and the limits put for some, on the scale that is tested."""
         assert self.rows is not None and self.plain is not None
-        if self.rows is self.plain or not set(self.recipe.transform) <= CELL_BY_CELL:
-            return self.limits if self.rows is self.plain else None
-        steps = resolution(self.plain)
+        if self.rows is self.plain:
+            return self.limits
+        steps = resolution(self.plain, as_given=True) if set(self.recipe.transform) <= CELL_BY_CELL else None
         if steps is None:
             return None
-        steps = np.maximum(
-            np.maximum(steps, unstated_step(self.plain)), 0 if self.limits is None else self.limits
-        )
+        steps = steps if self.limits is None else np.maximum(steps, self.limits)
         return steps * np.ptp(self.rows, axis=0) / (np.ptp(self.plain, axis=0) + TINY)
 
     def scored(self, first: FloatArray = pairwise.NO_SCORES) -> pairwise.Scored:

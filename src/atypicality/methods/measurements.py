@@ -10,7 +10,7 @@ from atypicality.arrays import FloatArray, IntArray, filled, row_sums
 from atypicality.methods.objects import RIDGE, Objects
 from atypicality.methods.per_case import PerCase, column_squares, total
 from atypicality.methods.relabelling import contrast_scale, group_sums
-from atypicality.methods.resolution import RELATIVE_NOISE, recorded_step, resolution, unstated_step
+from atypicality.methods.resolution import RELATIVE_NOISE, recorded_step, resolution
 from atypicality.methods.ridged import Ridged, axes_are_costly
 from atypicality.methods.single import SingleMeasurement
 from atypicality.methods.spectrum import TINY, Spectrum, spectrum_of
@@ -37,11 +37,9 @@ class Measurements(Objects):
     @classmethod
     def of(cls, rows: FloatArray, least_steps: FloatArray | None = None) -> Self:
         """`least_steps` is what is known of each column's resolution beyond what its values show."""
-        count, steps = rows.shape[1], resolution(rows)
-        if steps is not None:
-            steps = np.maximum(
-                np.maximum(steps, unstated_step(rows)), 0 if least_steps is None else least_steps
-            )
+        count, steps = rows.shape[1], resolution(rows, as_given=True)
+        if steps is not None and least_steps is not None:
+            steps = np.maximum(steps, least_steps)
         plain = cls(rows[None], count, steps)
         if count < SMOOTH_FROM_COLUMNS or not _smooth(plain.points[0]):
             return plain

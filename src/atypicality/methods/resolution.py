@@ -66,8 +66,11 @@ def _neighbours(values: FloatArray) -> tuple[FloatArray, FloatArray]:
     return ordered[:-1], ordered[1:]
 
 
-def resolution(values: FloatArray) -> FloatArray | None:
-    """The step of each column that has ties (0 for the others), or None where no column has any."""
+def resolution(values: FloatArray, *, as_given: bool = False) -> FloatArray | None:
+    """The step of each column that has ties (0 for the others), or None where no column has any.
+
+    `as_given` says that the values are the user's own measurements, whose size means something.
+    """
     one, other = _neighbours(values)
     gaps, noise = other - one, np.abs(other, out=other)
     noise *= RELATIVE_NOISE
@@ -83,7 +86,9 @@ def resolution(values: FloatArray) -> FloatArray | None:
     # The smallest gap alone would hide a column that is 0 in every known and 1000 in the questioned
     # object, so the last recorded decimal caps it. Where most columns are tied, their usual gap is
     # believed too: counts in fives, or logarithms of coarse values, have no telling decimal.
-    believed = recorded_step(values.compress(tied, axis=1))
+    believed = recorded_step(own := values.compress(tied, axis=1))
+    if as_given and (silent := believed % 1 == 0).any():
+        believed[silent] = np.maximum(believed[silent], _unstated_step(own[:, silent]))
     if tied.sum() >= max(3, varying.sum() / 2):
         believed = np.maximum(believed, np.median(smallest))
     steps = np.zeros(values.shape[1])
@@ -91,23 +96,16 @@ def resolution(values: FloatArray) -> FloatArray | None:
     return steps
 
 
-def unstated_step(values: FloatArray) -> FloatArray:
+def _unstated_step(values: FloatArray) -> FloatArray:
     """For columns whose middle value is a tie, a step that their decimals do not show; else 0.
 
     Values in round tens or thousands have it in their zeros, and converted ones have lost it. Either way two
     digits are taken to have been recorded. Zero shows nothing, so 1000 among zeros is still far.
     """
-    ordered = np.sort(values, axis=0)
-    gaps, middle = np.diff(ordered, axis=0), ordered[len(values) // 2]
-    steps = np.zeros(values.shape[1])
-    wanted = ((values == middle).sum(axis=0) > 1) & gaps.any(axis=0) & (middle != 0)
-    if wanted.any():
-        sizes, tenth = np.abs(values[:, wanted]), np.abs(middle[wanted]) / 10
-        tens = 10.0 ** np.arange(1, 10)[:, None]
-        fitting = (sizes % tens[..., None] == 0).all(axis=1) & (tens <= tenth)
-        believed = np.where(recorded_step(middle[None, wanted]) > 0, (tens * fitting).max(axis=0), tenth)
-        apart = gaps[:, wanted]
-        steps[wanted] = np.minimum(
-            believed, np.where(apart > RELATIVE_NOISE * tenth, apart, np.inf).min(axis=0)
-        )
-    return steps
+    middle = np.sort(values, axis=0)[len(values) // 2]
+    tenth, steps = np.abs(middle) / 10 * ((values == middle).sum(axis=0) > 1), np.zeros(len(middle))
+    for ten in 10.0 ** np.arange(1, 10):
+        if not (fitting := (ten <= tenth) & (values % ten == 0).all(axis=0)).any():
+            break
+        steps[fitting] = ten
+    return np.where(recorded_step(middle[None]) > 0, steps, tenth)

@@ -14,7 +14,8 @@ from atypicality.sample.origin import Origin
 from atypicality.text import counted
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+# Never changed, but not frozen: that would take a tenth of the smallest comparison.
+@dataclass(eq=False, repr=False)
 class Sample:
     """Rows of finite measurements, in measured order, with what is known about each row."""
 
