@@ -55,6 +55,12 @@ def test_single_rows_may_be_means_and_are_only_remarked_on():
     assert "single row" in result.notes[0]
 
 
+def test_a_screening_names_the_objects_with_few_replicates():
+    assert (
+        at.screen(replicated(np.random.default_rng(0), [5, 4, 1, 5, 20, 5])).notes[0].endswith("alone: F2.")
+    )
+
+
 def with_trace(tmp_path, rows, cells, name, rule):
     frame = pd.DataFrame(rows.round(3), columns=["Li7", "Mg25", "Zr90"]).assign(Ce140=cells)
     frame.to_csv(tmp_path / name, index=False)

@@ -20,7 +20,7 @@ from atypicality.methods.relabelling import rank_of_each
 from atypicality.methods.table import METHODS
 from atypicality.once import once
 from atypicality.progress import track
-from atypicality.sample.evening import evened
+from atypicality.sample.evening import evened, with_few_replicates
 from atypicality.sample.intake import as_sample
 from atypicality.sample.matching import check_ignored
 from atypicality.sample.origin import Origin
@@ -156,7 +156,8 @@ def screen(
             check_ignored(sample.unfound)
         recipe, remarks = Recipe.of(transform, score, kind).suited_to(sample)
         even, on_limits = evened([sample])
-        material, origin, remarks = Material.of(even, recipe), sample.origin, remarks + on_limits
+        material, origin = Material.of(even, recipe), sample.origin
+        remarks += on_limits + with_few_replicates(sample)
     check_size(material, len(material) - 1, test)
     distinct, _, copies = without_copies(material, len(material)) if len(material) > 2 else (material, 0, ())
     if len(distinct) <= test.minimum_known:

@@ -8,6 +8,8 @@ import numpy as np
 
 from atypicality.arrays import FloatArray, IntArray
 from atypicality.sample.labels import having
+from atypicality.sample.lazy import pick
+from atypicality.sample.names import first_rows
 from atypicality.sample.sample import Sample
 from atypicality.sample.units import column_keys
 from atypicality.sample.vocabulary import Role
@@ -100,3 +102,16 @@ def common_replicates(samples: Sequence[Sample]) -> tuple[int | None, tuple[str,
         f"stand apart for that alone, so the tests use no more than the first {fewest} of any object."
     )
     return fewest, (note,)
+
+
+def with_few_replicates(sample: Sample) -> tuple[str, ...]:
+    """For a screening, which cannot cut every object down to the poorest one's replicates."""
+    if sample.objects is None:
+        return ()
+    counts = np.bincount(sample.objects)
+    few = first_rows(sample.objects)[_UNEVEN * counts < median_low(counts.tolist())]
+    note = (
+        f"With fewer replicates than most, these are noisier and may stand apart for that alone: "
+        f"{listed(pick(sample.names, few))}."
+    )
+    return (note,) if len(few) else ()
