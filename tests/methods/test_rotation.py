@@ -226,3 +226,9 @@ def test_coarse_columns_hold_the_level_on_another_scale(change, options):
     )
     found = [at.compare(rows[:3], rows[3:], **options).conclusion for rows in change(cases)]
     assert found.count("different") <= 15
+
+
+def test_traces_that_come_and_go_do_not_exclude_on_a_few_knowns():
+    cases = np.random.default_rng(0).normal(10, 1, (400, 4, 8)).round(3)
+    cases[..., 4:] *= cases[..., 4:] > [9.3, 9.8, 10.2, 10.7]
+    assert [at.compare(rows[:3], rows[3:]).conclusion for rows in cases].count("different") <= 20

@@ -8,6 +8,7 @@ from atypicality.arrays import BoolArray, FloatArray, IntArray
 from atypicality.methods import rotation
 from atypicality.methods.drift import drift_pvalues
 from atypicality.methods.gaussian import gaussian_pvalues, least_lone_pvalue, lenient_pvalues
+from atypicality.methods.measurements import Measurements
 from atypicality.methods.method import for_each
 from atypicality.methods.objects import Objects
 from atypicality.methods.per_case import every, some
@@ -56,8 +57,13 @@ class Cases:
 
     def beyond_heavy_tails(self, wanted: BoolArray) -> BoolArray:
         """Skewed or heavy-tailed data reach the Gaussian tail too often, so it must hold with a margin."""
-        cautious = self._where("cautious", wanted, lambda objects: rotation.tail(objects, self.n, caution=2))
+        cautious = self._where("cautious", wanted, self._cautious_tail)
         return cautious <= self.alpha / min(max(self.relabellings, 6), 20)
+
+    def _cautious_tail(self, objects: Objects) -> FloatArray:
+        if isinstance(objects, Measurements):
+            objects = objects.without_traces(self.n)
+        return rotation.tail(objects, self.n, caution=2)
 
     def suspect(self, wanted: BoolArray) -> BoolArray:
         """Whether a lone questioned object would fail if all objects were equally noisy."""

@@ -53,6 +53,18 @@ class Measurements(Objects):
         """Other cases of the same measurements, treated as these are."""
         return replace(self, values=rows if self.values.shape[2] == self.count else _with_differences(rows))
 
+    def without_traces(self, n: int) -> Self:
+        """Without the columns that are 0 in every known, in cases where others come and go among the knowns.
+
+        Zero then stands for "not detected", and a few knowns often lack a trace that their source has.
+        """
+        if self.steps is None:
+            return self
+        zeros = self.values[:, :n] == 0
+        absent = zeros.all(axis=1)
+        traces = absent & (zeros.any(axis=1) ^ absent)[:, : self.count].any(axis=1, keepdims=True)
+        return replace(self, values=self.values * ~traces[:, None]) if traces.any() else self
+
     def take(self, index: IntArray) -> Self:
         taken = self.values.take(index, axis=1).reshape(-1, index.shape[-1], self.values.shape[2])
         return type(self)(taken, self.count, self.steps)
