@@ -1,6 +1,6 @@
 """False-alarm rates and ranking error of the detectors, beside scikit-learn, PyOD and ddsimca.
 
-    ATYPICALITY_DATA=... python benchmarks/detectors.py [rates] [oregano] [ranking] [agreement]
+    ATYPICALITY_DATA=... python benchmarks/detectors.py [rates] [groups] [ransac] [oregano] [ranking] [agreement]
 
 Needs `pip install pyod ddsimca`. Prints Markdown tables. Every detector of ours has its defaults.
 """
@@ -13,7 +13,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 from ddsimca import ddsimca
-from detector_tasks import SHAPES, genuine_rows, oregano, public_tasks, simulated_tasks
+from detector_tasks import SHAPES, genuine_rows, oregano, public, public_tasks, simulated_tasks
 from pyod.models.ecod import ECOD
 from pyod.models.knn import KNN
 from sklearn import svm
@@ -148,6 +148,75 @@ def rates(seed, sets):
     )
 
 
+def group_rates(seed, sets):
+    designs = {"5 × 4": [4] * 5, "5 × 10": [10] * 5, "12 × 10": [10] * 12, "25 × 4": [4] * 25}
+    designs |= {"60 + 9 × 2": [60] + [2] * 9, "100 × 3": [3] * 100}
+
+    def cell(make, sizes):
+        rng, groups, shares = np.random.default_rng(seed), np.repeat(range(len(sizes)), sizes), []
+        for shape in SHAPES * (sets // 5):
+            items = genuine_rows(shape, len(sizes) + 100, 6, rng)
+            rows = np.vstack([items[groups], items[len(sizes) :]])
+            training, new = np.split(rows + rng.normal(0, 0.2, rows.shape), [len(groups)])
+            flags = (
+                make().fit(training, groups=groups).predict(np.vstack([new, new[:1] + 50 * new.std(axis=0)]))
+            )
+            shares.append([np.mean(flags[:-1] < 0), flags[-1] < 0])
+        return "{:.1f} / {:.0f}".format(*100 * np.mean(shares, axis=0))
+
+    print_table(
+        "Objects of new items flagged / objects 50 SD away flagged, %, by items × pieces",
+        designs,
+        ((n, [cell(m, sizes) for sizes in designs.values()]) for n, m in OURS.items() if m.takes_groups),
+    )
+
+
+def ransac_rates(seed, sets):
+    rng, sizes = np.random.default_rng(seed), (20, 60, 150)
+
+    def paired(response):
+        def draw(count):
+            rows = rng.normal(size=(count, 2))
+            return rows, response(rows[:, 0], rng.normal(size=count))
+
+        return draw
+
+    def genuine(path):
+        table = np.loadtxt(path, delimiter=",", skiprows=1)
+        return lambda count: (rng.permutation(table[table[:, -1] == 0, :-1])[:count],)
+
+    draws = {
+        "compositions with trace parts": lambda count: (rng.dirichlet([50, 20, 5, 1, 0.3, 0.1], count),),
+        "zero below a limit": lambda count: ((x := rng.normal(10, 1, (count, 8))) * (x > np.arange(4, 12)),),
+        "mostly zero": lambda count: (rng.lognormal(size=(count, 4)) * (rng.random((count, 4)) < 0.25),),
+        **{f"ADBench {path.stem}": genuine(path) for path in sorted(public("adbench").glob("*.csv"))},
+        "y with uneven noise": paired(lambda x, noise: x + noise * np.exp(x)),
+        "y in whole numbers": paired(lambda x, noise: np.round(0.3 * (x + noise))),
+        "y cut off at zero": paired(lambda x, noise: np.maximum(x + noise - 1, 0)),
+        "y lognormal": paired(lambda x, noise: np.exp(x + noise)),
+    }
+
+    def share(draw, size):
+        training, new = zip(*(np.split(part, [size]) for part in draw(size + 200)), strict=True)
+        return np.mean(detectors.Ransac().fit(*training).predict(*new) < 0)
+
+    def found(shift, size):
+        rows, response = paired(np.add)(size)
+        bad = np.arange(size) < 0.3 * size
+        response += shift * bad
+        return np.mean(detectors.Ransac().fit(rows, response).predict(rows[bad], response[bad]) < 0)
+
+    for title, measure, cases in (
+        ("Ransac: genuine objects flagged, %", share, draws),
+        ("Ransac: shifted responses flagged, when 30% are, %", found, {f"{n} SD": n for n in (6, 8, 12, 25)}),
+    ):
+        cells = (
+            (name, [f"{100 * np.mean([measure(case, size) for _ in range(sets)]):.1f}" for size in sizes])
+            for name, case in cases.items()
+        )
+        print_table(title, [f"{size} rows" for size in sizes], cells)
+
+
 def oregano_rates(seed, sets):
     training, test, other = map(oregano, ("Target_Train", "Target_Test", "NonTarget_Non_Or"))
     pooled, sizes = np.vstack([training, test]), (5, 10, 20, 50)
@@ -217,7 +286,8 @@ def agreement(seed, sets):
 
 
 if __name__ == "__main__":
-    parts = {"rates": rates, "oregano": oregano_rates, "ranking": ranking, "agreement": agreement}
+    parts = {"rates": rates, "groups": group_rates, "ransac": ransac_rates, "oregano": oregano_rates}
+    parts |= {"ranking": ranking, "agreement": agreement}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=", ".join(parts))
     parser.add_argument("--seed", type=int, default=0)

@@ -148,6 +148,9 @@ def test_a_saved_detector_aligns_a_finer_spectrum_and_refuses_a_shorter_one(comm
         ("training.csv new.csv --abnormal new.csv --detector lof", "use ocsvm, svdd or kde"),
         ("model.npz new.csv --output model.npz", "will not be overwritten"),
         ("model.npz new.csv --detector lof", "only scores new objects"),
+        ("model.npz new.csv --source name", "only scores new objects"),
+        ("training.csv new.csv --source lot", "has no column 'lot'"),
+        ("training.csv new.csv --source name --ungrouped", "Give one"),
         ("model.npz", "only scores new objects"),
         ("model.npz new.csv --ignore Fe", "Fe"),
         ("damaged.npz new.csv", "damaged.npz is damaged"),
@@ -219,3 +222,55 @@ def test_pieces_of_one_item_do_not_vouch_for_each_other():
 def test_new_glass_items_hold_the_level_against_training_items_of_three_pieces(command, data):
     result = command("detect", data / "glass-nfi/training.csv", data / "glass-nfi/duplo.csv", "--json").json
     assert result["n_flagged"] / result["n_tested"] <= 0.07
+
+
+def panes(rng, count, label, first=0):
+    """13 fragments each of so many panes."""
+    values = np.repeat(rng.normal(size=(count, 3)), 13, axis=0) + rng.normal(size=(13 * count, 3)) / 20
+    return pd.DataFrame(values, columns=ELEMENTS).assign(**{label: first + np.arange(13 * count) // 13})
+
+
+@pytest.mark.parametrize("label", ["pane", "sample"])
+def test_large_groups_of_a_source_are_left_out_whole_unless_that_is_declined(label):
+    rng = np.random.default_rng(0)
+    training, new = panes(rng, 30, label), panes(rng, 200, label, 30)
+    result = detect(training, new)
+    assert (result.siblings, result.n_groups) == (label, 30)
+    assert result.flagged.mean() < 0.1
+    assert "--ungrouped" in result.notes[0]
+    assert detect(training, new, source=False).flagged.mean() > 0.5
+
+
+def test_mildly_alike_panes_are_grouped_and_unrelated_ones_are_not():
+    rng = np.random.default_rng(0)
+    training = panes(rng, 12, "pane")
+    for noise, expected in ((1.5, "pane"), (100, None)):
+        noisy = training.assign(**{name: training[name] + rng.normal(0, noise, 156) for name in ELEMENTS})
+        assert detect(noisy, detector="mahalanobis").siblings == expected
+
+
+def test_large_groups_of_a_kind_are_noted_and_can_be_declared(command, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    rng = np.random.default_rng(0)
+    training, new = panes(rng, 30, "batch"), panes(rng, 10, "batch", 30)
+    result = detect(training, new)
+    assert result.siblings is None
+    assert "--source batch" in result.notes[0]
+    expected = OneClassSVM().fit(training[ELEMENTS], groups=training["batch"]).pvalues(new[ELEMENTS])
+    for source in ("batch", training["batch"]):
+        np.testing.assert_allclose(detect(training, new, source=source).pvalues, expected)
+    # By its name and its numbers, this column would be a measurement.
+    for name, table in {"training.csv": training, "new.csv": new}.items():
+        table.assign(melt=table["batch"] * 7 % 41).drop(columns="batch").to_csv(name, index=False)
+    new[ELEMENTS].to_csv("bare.csv", index=False)
+    for name in ("new.csv", "bare.csv"):
+        done = command("detect", "training.csv", name, "--source", "melt", "--json")
+        np.testing.assert_allclose(pvalues(done), expected)
+
+
+@pytest.mark.parametrize("options", [["--ungrouped"], ["--source", "pane"]])
+def test_a_report_with_either_choice_of_groups_is_verified(command, tmp_path, monkeypatch, options):
+    monkeypatch.chdir(tmp_path)
+    panes(np.random.default_rng(0), 5, "pane").to_csv("training.csv", index=False)
+    assert command("detect", "training.csv", *options, "--report", "page.html").status == 0
+    assert command("verify", "page.html").status == 0

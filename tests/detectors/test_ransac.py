@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 from sklearn.linear_model import LinearRegression, Ridge
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
@@ -112,3 +113,39 @@ def test_without_a_response_rows_are_judged_by_their_features(rng):
         Ransac(Ridge()).fit(rows)
     with pytest.raises(InputError, match="finite number for each of the 50 rows"):
         Ransac().fit(rows, np.full(50, np.nan))
+
+
+def with_response(response):
+    def draw(rng, count):
+        rows = rng.normal(size=(count, 2))
+        return rows, response(rows[:, 0], rng.normal(size=count))
+
+    return draw
+
+
+CLEAN = {
+    "compositions": lambda rng, count: (rng.dirichlet([50, 20, 5, 1, 0.3, 0.1], count),),
+    "zero below a limit": lambda rng, count: ((x := rng.normal(10, 1, (count, 4))) * (x > [0, 0, 0, 9]),),
+    "mostly zero": lambda rng, count: (
+        rng.lognormal(size=(count, 3)) * (rng.random((count, 3)) < [0.2, 1, 1]),
+    ),
+    "uneven noise": with_response(lambda x, noise: x + noise * np.exp(x)),
+    "whole numbers": with_response(lambda x, noise: np.round(0.3 * (x + noise))),
+    "cut off at zero": with_response(lambda x, noise: np.maximum(x + noise - 1, 0)),
+}
+
+
+@pytest.mark.parametrize("shape", CLEAN)
+def test_long_tails_and_steps_of_clean_data_are_not_taken_for_contamination(rng, shape):
+    shares = []
+    for _ in range(25):
+        training, new = zip(*(np.split(part, 2) for part in CLEAN[shape](rng, 400)), strict=True)
+        shares.append(np.mean(Ransac().fit(*training).predict(*new) == -1))
+    assert np.mean(shares) - 2 * stats.sem(shares) <= 0.05
+
+
+@pytest.mark.parametrize("code", [-999, 50])
+def test_a_repeated_code_is_contamination(rng, code):
+    rows = rng.normal(size=(200, 4))
+    rows[:40, 0] = code
+    assert (Ransac().fit(rows).predict(rows[:40]) == -1).all()

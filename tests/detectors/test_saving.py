@@ -1,5 +1,6 @@
 import json
 import zipfile
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -35,6 +36,27 @@ def test_equally_near_rows_are_chosen_as_when_the_file_was_written(tmp_path, ver
     load(folder / "lof-ties.npz").save(tmp_path / "again")
     for path in (folder / "lof-ties.npz", tmp_path / "again"):
         np.testing.assert_allclose(load(path).score_samples(recorded["input"]), recorded["scores"], rtol=1e-8)
+
+
+@pytest.mark.parametrize("name", ["format-2/groups", "format-3/few-groups", "format-3/many-groups"])
+def test_detectors_of_groups_give_their_recorded_results(tmp_path, name):
+    """Format 2 ranks rows and format 3 groups. The new rows hold a constant in single precision."""
+    path = SAVED.parent / f"{name}.npz"
+    recorded = json.loads(path.with_suffix(".json").read_text())
+    load(path).save(tmp_path / "again")
+    for each in (path, tmp_path / "again"):
+        np.testing.assert_allclose(load(each).pvalues(recorded["input"]), recorded["pvalues"], rtol=1e-6)
+
+
+@pytest.mark.parametrize("part", ["calibration.weights", "levels.columns", "levels.values"])
+def test_wrong_weights_or_levels_give_results_or_a_clear_error(tmp_path, part):
+    with FORMAT.open(SAVED.with_name("format-3") / "many-groups.npz") as (header, arrays):
+        pass
+    for change in ARRAY_CHANGES:
+        FORMAT.save(tmp_path / "model", header, arrays | {part: change(arrays[part])})
+        with suppress(InputError):
+            pvalues = load(tmp_path / "model").pvalues([[0, 0, 72.1], [1, 2, 72.1], [90, 0, 3]])
+            assert ((pvalues > 0) & (pvalues <= 1)).all()
 
 
 def test_every_detector_has_such_a_file():

@@ -22,6 +22,8 @@ def detect(
     alpha: float | None = None,
     fdr: float | None = None,
     abnormal: str | None = None,
+    source: str | None = None,
+    ungrouped: Annotated[bool, Parameter(show_default=False)] = False,
     output: Annotated[Path | None, Parameter(alias="-o")] = None,
     save: Path | None = None,
     as_json: Json = False,
@@ -44,6 +46,10 @@ def detect(
         Instead, the share of the flags that may be false alarms, such as 0.1.
     abnormal
         Examples of abnormal objects, which help ocsvm, svdd and kde to choose their width.
+    source
+        The column that names each training object's source, when new objects come from other sources.
+    ungrouped
+        Count every training object separately, whatever its labels.
     output
         Write every object's labels, score, p-value and flag to this CSV file.
     save
@@ -59,9 +65,11 @@ def detect(
 
     if alpha is not None and fdr is not None:
         raise InputError("--alpha and --fdr are two rules for flagging. Give one.")
+    if source is not None and ungrouped:
+        raise InputError("--source groups the training objects, and --ungrouped does not. Give one.")
     check_apart(output, save, "--save")
     reading, reporting = reading or Reading(), (reporting or Reporting()).checked()
-    known = detectors.load(training) if is_stored(training) else reading.sample(training)
+    known = detectors.load(training) if is_stored(training) else reading.sample(training, source)
     tested, examples = (None if path is None else reading.sample(path) for path in (new, abnormal))
     reading.finish()
     columns = known if isinstance(known, Sample) else known_columns(known)
@@ -79,7 +87,15 @@ def detect(
     ):
         raise InputError(f"--json lists at most {MOST_IN_JSON:,} objects. Add --output FILE for the table.")
 
-    result = detectors.detect(known, tested, detector=detector, alpha=alpha, fdr=fdr, abnormal=examples)
+    result = detectors.detect(
+        known,
+        tested,
+        detector=detector,
+        alpha=alpha,
+        fdr=fdr,
+        abnormal=examples,
+        source=False if ungrouped else source,
+    )
 
     if save:
         result.detector.save(save, inputs)

@@ -19,6 +19,7 @@ ANALYSES = ("compare", "screen", "validate", "detect")
 KEPT = frozenset({
     "files", "known", "questioned", "group", "scores", "population", "source", "against", "training", "new",
     "abnormal", "reading", "scoring", "rule", "method", "model", "detector", "alpha", "fdr", "order", "cases", "seed",
+    "ungrouped",
 })  # fmt: skip
 DROPPED = frozenset({"output", "save", "save_population", "running", "reporting", "as_json"})
 

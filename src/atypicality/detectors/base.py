@@ -47,9 +47,9 @@ class Detector(OutlierMixin, Fitting):
 
     def training_pvalues(self) -> FloatArray:
         """The p-value of each training row, judged without itself."""
-        genuine = len(self._calibrated().ordered)
+        self._calibrated()
         self._check_fresh()
-        return self._as_given(outlier_pvalues(self._left_out, genuine, self._few_rows))
+        return self._as_given(outlier_pvalues(self._left_out, self._genuine, self._few_rows, self._groups))
 
     def fit_predict(self, X: Any, y: Any = None, **options: Any) -> IntArray:
         """Find the outliers among the training rows. Unlike `predict`, it judges each row without itself."""

@@ -12,6 +12,7 @@ from atypicality.methods.gaussian import gaussian_pvalues
 from atypicality.methods.measurements import Measurements
 from atypicality.methods.quadratic import SMALLEST_PVALUE
 from atypicality.methods.resolution import resolution
+from atypicality.once import once
 
 TIE = 1 + 1e-9
 LEAST = 1e-30
@@ -31,22 +32,38 @@ class Calibration:
 
     With many rows it is the power law that the most remote of them follow, which is cautious for lighter
     tails. With few it is the comparison test's Gaussian tail.
+
+    If the rows come in groups, n counts those, and the rows of each share one place in the ranking. This is
+    hierarchical conformal prediction.
     """
 
     ordered: Annotated[FloatArray, "calibration", POSITIVE]
     """Out-of-sample remoteness, from least to greatest."""
     rows: Annotated[FloatArray, "few", "any"]
-    """The training rows if the Gaussian tail is used; otherwise none."""
+    """The training rows, one of each group, if the Gaussian tail is used; otherwise none."""
+    weights: Annotated[FloatArray, "any"]
+    """Each of `ordered` as a share of its group; empty if there are no groups."""
 
     @classmethod
-    def of(cls, left_out: FloatArray, rows: FloatArray | None = None) -> Self:
+    def of(cls, left_out: FloatArray, rows: FloatArray | None = None, groups: IntArray | None = None) -> Self:
         few = rows if rows is not None and len(rows) <= FEW else np.empty((0, 0))
-        return cls(np.sort(np.maximum(left_out, LEAST)), few)
+        weights = np.empty(0) if groups is None else 1 / np.bincount(groups)[groups[left_out.argsort()]]
+        return cls(np.sort(np.maximum(left_out, LEAST)), few, weights)
+
+    @property
+    def coherent(self) -> bool:
+        shares = (self.weights > 0) & (self.weights <= 1)
+        return not len(shares) or (len(shares) == len(self.ordered) and bool(shares.all()) and self.size > 1)
+
+    @property
+    def size(self) -> int:
+        """How many separate objects or groups are ranked."""
+        return round(self.weights.sum()) if len(self.weights) else len(self.ordered)
 
     def pvalues(self, remoteness: FloatArray, rows: FloatArray | None = None) -> FloatArray:
-        size = len(self.ordered)
-        below = _ranks(self.ordered, remoteness / TIE)
-        pvalues, beyond = (size + 1 - below) / (size + 1), np.flatnonzero(below == size)
+        size, ahead = self.size, len(self.ordered) - _ranks(self.ordered, remoteness / TIE)
+        pvalues = (1 + (self._places[ahead] if len(self.weights) else ahead)) / (size + 1)
+        beyond = np.flatnonzero(ahead == 0)
         excess = np.log(remoteness[beyond]) - np.log(self.ordered[-1])
         if rows is not None and len(self.rows):
             tail = np.exp(-_STEEPEST_OF_FEW * excess) / (size + 1)
@@ -61,20 +78,32 @@ class Calibration:
 
     def limit(self, alpha: float) -> float:
         """The remoteness that a row must pass for p ≤ alpha. Only the Gaussian tail asks for more."""
-        share = alpha * (len(self.ordered) + 1)
+        share = alpha * (self.size + 1)
         if share * TIE >= 1 or len(self.rows):
-            return float(self.ordered[-min(max(int(share * TIE), 1), len(self.ordered))] * TIE)
+            return float(self.ordered[-1 - self._filling(max(share * TIE - 1, 0))] * TIE)
         count, total = self._tail()
         return float(self.ordered[-1] * np.exp(min(total * (share ** (-1 / count) - 1), 200)))
 
+    @once
+    def _places(self) -> FloatArray:
+        """The places in the ranking that the most remote 0, 1, 2, … rows of groups take up."""
+        # Rounded, so that whole groups take up whole places.
+        return np.minimum(np.append(0, self.weights[::-1].cumsum()).round(9), self.size)
+
+    def _filling(self, places: float) -> int:
+        """How many of the most remote rows fit in so many places. One row is always left."""
+        count = self._places.searchsorted(places, "right") - 1 if len(self.weights) else places
+        return min(int(count), len(self.ordered) - 1)
+
     def _tail(self) -> tuple[int, float]:
-        """How many remote rows the power law is fitted to, and their summed log excess (Hill, 1975).
+        """How many remote places the power law is fitted to, and their summed log excess (Hill, 1975).
 
         Under a power law, (1 + excess / total)^−count is exactly the chance of a further log excess.
         """
-        count = min(max(len(self.ordered) // 4, 2), len(self.ordered) - 1, 100)
-        logs = np.log(self.ordered[-count - 1 :])
-        return count, max(float((logs - logs[0]).sum()), count / STEEPEST)
+        count = min(max(self.size // 4, 2), self.size - 1, 100)
+        logs = np.log(self.ordered[-self._filling(count) - 1 :])
+        excess = (logs - logs[0]) * (self.weights[-len(logs) :] if len(self.weights) else 1)
+        return count, max(float(excess.sum()), count / STEEPEST)
 
 
 def _ranks(ordered: FloatArray, values: FloatArray) -> IntArray:

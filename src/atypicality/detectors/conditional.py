@@ -8,6 +8,7 @@ import numpy as np
 from atypicality.arrays import BoolArray, FloatArray
 from atypicality.detectors.ellipsoid import Axes
 from atypicality.detectors.model import POSITIVE
+from atypicality.detectors.steps import steps
 from atypicality.detectors.training import mixed
 from atypicality.detectors.trimming import CORE, TO_SD, Trimmed, cut, median, settled, smallest
 
@@ -31,8 +32,7 @@ class Conditional(Trimmed):
     @classmethod
     def fit(cls, rows: FloatArray) -> "Conditional":
         # Half a step keeps a coarse column from looking exact once its rarer values are set aside.
-        gaps = np.diff(np.sort(rows, axis=0), axis=0)
-        floor = np.where(gaps > 1e-20, gaps, np.inf).min(axis=0, initial=np.inf) / 2
+        floor = steps(rows) / 2
         varying = max(int(np.isfinite(floor).sum()), 1)
         floor[np.isinf(floor)] = 1
         least = min(len(rows), max(int(CORE * len(rows)), _LEAST_KEPT))

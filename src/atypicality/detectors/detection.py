@@ -1,15 +1,17 @@
 """The result of `detect`, and its wording."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from atypicality.arrays import BoolArray, FloatArray
 from atypicality.detectors.base import Detector
+from atypicality.detectors.groups import Grouping
 from atypicality.detectors.saving import parameters, short_name
 from atypicality.once import once
+from atypicality.sample.gaps import option
 from atypicality.sample.lazy import pick
 from atypicality.sample.origin import Origin
 from atypicality.sample.sample import Sample
@@ -41,8 +43,12 @@ class Detection:
     worst_features: Sequence[str] | None = None
     """From Ransac: the measurement of each object that the others explain least."""
     abnormal: Sample | None = None
-    siblings: str | None = None
-    """The training label whose groups of rows are much alike."""
+    grouping: Grouping = field(default_factory=Grouping)
+
+    @property
+    def siblings(self) -> str | None:
+        """The training label whose groups of rows are alike."""
+        return self.grouping.siblings
 
     @property
     def tested(self) -> Sample:
@@ -57,6 +63,12 @@ class Detection:
         return len(self.detector._kept)
 
     @property
+    def n_groups(self) -> int | None:
+        """The groups of training objects that set the threshold, if they were grouped."""
+        calibration = self.detector._calibration
+        return calibration.size if calibration is not None and len(calibration.weights) else None
+
+    @property
     def origins(self) -> tuple[Origin, ...]:
         """Everything that was read, a saved detector included."""
         samples = (sample.origin for sample in (self.training, self.new, self.abnormal) if sample is not None)
@@ -67,11 +79,7 @@ class Detection:
         notes = []
         if self.training is not None and (copies := len(self.training) - self.n_training):
             notes.append(f"Exact copies count once: {counted(copies, 'training row')} set aside.")
-        if self.siblings:
-            done = "They are left out together when calibrating, since a new object has no such neighbours."
-            advice = "This detector counts them as separate objects; average them with --object."
-            way = done if self.detector.takes_groups else advice
-            notes.append(f"Training rows with the same {self.siblings} are much alike. {way}")
+        notes.extend(self._grouping_notes())
         if self.training is not None and self.new is not None:
             wild = np.flatnonzero(self.detector.training_pvalues() <= 0.01 / self.n_training)
             if len(wild):
@@ -79,13 +87,36 @@ class Detection:
                     f"Far from the other training objects: {listed(pick(self.training.names, wild))}. Such objects "
                     "make a detector less sensitive; leave out any that is not genuine."
                 )
-        floor = 1 / (self.n_training + (self.new is not None))
+        ranked, noun = (self.n_groups, "group") if self.n_groups else (self.n_training, "object")
+        floor = 1 / (ranked + (self.new is not None))
         if (self.pvalues[self.flagged] < floor * (1 - 1e-9)).any() and (floor > self.alpha or self.fdr):
             notes.append(
-                f"Ranking among {counted(self.n_training, 'training object')} cannot give a p-value below "
-                f"{probability(floor)}. Smaller ones rest on a model of the tail; more objects would free them."
+                f"Ranking among {counted(ranked, f'training {noun}')} cannot give a p-value below "
+                f"{probability(floor)}. Smaller ones rest on a model of the tail; more {noun}s would free them."
             )
         return tuple(notes)
+
+    def _grouping_notes(self) -> Iterator[str]:
+        name, kinds = self.siblings, self.grouping.kinds
+        if name and not self.n_groups:
+            yield (
+                f"Training rows with the same {name} are alike. This detector counts them as separate objects, which "
+                f"raises false alarms; use another, or average them with --object {option(name)}."
+            )
+        elif name and self.grouping.declared:
+            yield f"As asked, training rows with the same {name} count as one object when calibrating."
+        elif name:
+            yield (
+                f"Training rows with the same {name} are alike, so each of the {self.n_groups:,} groups counts as one "
+                "object when calibrating. If new objects come from these same groups, give --ungrouped "
+                "(source=False); to group by another column, give --source COLUMN."
+            )
+        if kinds:
+            yield (
+                f"Training rows with the same {kinds} are alike, and are taken for kinds that new objects share. "
+                f"An object with a new {kinds} is likely to be flagged; to allow for new ones, give --source "
+                f"{option(kinds)}."
+            )
 
     def columns(self) -> dict[str, Any]:
         """The table of results: each object's labels, then its score, p-value and flag."""

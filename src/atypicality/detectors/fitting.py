@@ -7,15 +7,18 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from sklearn.base import BaseEstimator
 
-from atypicality.arrays import BoolArray, FloatArray, IntArray
+from atypicality.arrays import FloatArray, IntArray
 from atypicality.detectors.calibration import Calibration
 from atypicality.detectors.columns import Columns, known_columns
 from atypicality.detectors.groups import group_numbers
 from atypicality.detectors.left_out import left_out_remoteness, part
+from atypicality.detectors.levels import Levels
 from atypicality.detectors.model import FEW, Learner, Model
+from atypicality.detectors.principal import warn_if_own_scores
 from atypicality.detectors.scaling import Scaling
 from atypicality.detectors.training import counted_rows, inverse, mixed
 from atypicality.errors import InputError, check_probability
+from atypicality.sample.names import first_rows
 from atypicality.sample.origin import Origin
 from atypicality.sample.sample import Sample
 from atypicality.svm.checks import check_fitted, checked_rows, finite_rows, in_range
@@ -41,6 +44,7 @@ class Fitting(BaseEstimator):
     _kept: IntArray | None
     """The training rows that counted, in the order that the model saw them."""
     _places: IntArray | slice
+    _levels: Levels | None = None
     _columns: Columns | None = None
     _origin: Origin | None = None
     """The file that a saved detector was read from."""
@@ -71,15 +75,16 @@ class Fitting(BaseEstimator):
         """The rows for the Gaussian tail, if that applies."""
         return None if self._pairwise else scaled
 
-    def _genuine(self, left_out: FloatArray, scaled: FloatArray) -> BoolArray:
-        """The training rows that set the threshold."""
-        return np.ones(len(left_out), bool)
+    def _ceiling(self, left_out: FloatArray, scaled: FloatArray) -> float:
+        """The remoteness past which a training row has no part in the threshold. `left_out` has one a group."""
+        return np.inf
 
     def fit(self, X: Any, y: Any = None, abnormal: Any = None, groups: Any = None) -> Self:
         """Learn from genuine objects, a row each.
 
         `abnormal` rows help to choose a Gaussian width. `groups` labels rows that are more alike than a new
-        object would be, such as pieces of one item; calibration leaves those out together.
+        object would be, such as pieces of one item; calibration leaves those out together, and counts
+        them as one object.
         """
         rows = self._checked(X, fitting=True)
         return self._fit(rows, None if abnormal is None else self._checked(abnormal, fitting=False), groups)
@@ -109,11 +114,13 @@ class Fitting(BaseEstimator):
             )
         try:
             self._check_size(len(rows))
+            if self.alpha is not None and not self._pairwise:
+                warn_if_own_scores(rows)
             with one_blas_thread if rows.size > FEW_CELLS else nullcontext():
-                rows = rows if self.alpha is None else self._counted(rows)
+                rows = self._prepared(rows)
                 self._scaling = Scaling.of(rows) if self._scales else None
-                # The counted rows are our own copy, and only a few are ever scaled again.
-                spent = self.alpha is not None and len(rows) > FEW
+                # The counted rows are our own copy, and only a few rows or groups are ever scaled again.
+                spent = self.alpha is not None and len(rows) > FEW and groups is None
                 scaled = rows if self._scaling is None else self._scaling(rows, in_place=spent)
                 learner = self._learner(scaled, None if abnormal is None else self._scaled(abnormal))
                 self._model: Any = learner(scaled)
@@ -131,6 +138,17 @@ class Fitting(BaseEstimator):
                 f"{type(self).__name__} is fitted to at most {self.most_rows:,} rows, since its time grows with "
                 f"their square; got {size:,}. Fit a random part of them, or use kmeans, pca or mahalanobis."
             )
+
+    def _prepared(self, rows: FloatArray) -> FloatArray:
+        """The rows that the model is fitted to, before scaling."""
+        # Only scaling or ranking can make much of so small a difference.
+        magnified = self._scales or self.alpha is not None
+        self._levels = Levels.of(rows) if magnified and not self._pairwise else None
+        rows = self._restored(rows)
+        return rows if self.alpha is None else self._counted(rows)
+
+    def _restored(self, rows: FloatArray) -> FloatArray:
+        return rows if self._levels is None else self._levels.restored(rows)
 
     def _counted(self, rows: FloatArray) -> FloatArray:
         """The rows that count, in an order that does not depend on the user's."""
@@ -155,8 +173,15 @@ class Fitting(BaseEstimator):
         left_out = left_out_remoteness(
             self._model, learner, rows, scaled, self._scaling, self._pairwise, groups
         )
-        self._left_out, self._few_rows = left_out, self._tail_rows(scaled) if len(rows) <= FEW else None
-        self._calibration = Calibration.of(left_out[self._genuine(left_out, scaled)], self._few_rows)
+        separate = slice(None) if groups is None else first_rows(groups)
+        self._left_out, self._groups = left_out, groups
+        self._few_rows = self._tail_rows(scaled) if len(left_out[separate]) <= FEW else None
+        self._genuine = left_out <= self._ceiling(left_out[separate], scaled)
+        self._calibration = Calibration.of(
+            left_out[self._genuine],
+            None if self._few_rows is None else self._few_rows[separate],
+            None if groups is None else groups[self._genuine],
+        )
 
     def _level(self) -> float:
         assert self.alpha is not None
@@ -164,7 +189,7 @@ class Fitting(BaseEstimator):
         return self.alpha
 
     def _scaled(self, rows: FloatArray) -> FloatArray:
-        rows = np.ascontiguousarray(rows, dtype=np.float64)
+        rows = self._restored(np.ascontiguousarray(rows, dtype=np.float64))
         if self._kept is not None and self._pairwise:
             return rows[:, np.append(self._kept, -1)]
         return rows if self._scaling is None else self._scaling(rows)

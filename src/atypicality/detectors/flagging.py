@@ -10,10 +10,13 @@ from atypicality.detectors.base import Detector
 from atypicality.detectors.columns import known_columns
 from atypicality.detectors.detection import Detection
 from atypicality.detectors.discovery import qvalues
-from atypicality.detectors.groups import sibling_label
+from atypicality.detectors.groups import Grouping
 from atypicality.errors import InputError, check_choice, check_probability
 from atypicality.sample.intake import as_sample
 from atypicality.sample.matching import match
+from atypicality.sample.names import position
+from atypicality.sample.sample import Sample
+from atypicality.sample.selection import as_label
 
 
 def detect(
@@ -24,11 +27,15 @@ def detect(
     alpha: float | None = None,
     fdr: float | None = None,
     abnormal: Any = None,
+    source: Any = None,
 ) -> Detection:
     """Flag the new objects that are unlike the training objects or, without `new`, the odd ones among those.
 
     The data are arrays, data frames or what `read` returns: labels are kept, replicates averaged, and columns
     matched by name. `training` may instead be a fitted detector. `detector` is a short name or an estimator.
+
+    `source` groups the training objects, when new ones come from other sources: a column's name, or a label for
+    each row. With None the groups are looked for among the label columns, and with False there are none.
 
     >>> import numpy as np
     >>> rows = np.random.default_rng(0).normal(size=(30, 4))
@@ -38,16 +45,16 @@ def detect(
     if fdr is not None:
         check_probability("fdr", fdr)
     given = {"training": training, "new": new, "abnormal": abnormal}
-    fitted, siblings = isinstance(training, Detector), None
+    fitted, grouping = isinstance(training, Detector), Grouping()
     samples = {
-        role: as_sample(data, f"{role} objects")
+        role: _sample(data, role, None if source is False else source)
         for role, data in given.items()
         if data is not None and not isinstance(data, Detector)
     }
     if fitted:
-        if new is None or detector is not None or abnormal is not None:
+        if new is None or detector is not None or abnormal is not None or source is not None:
             raise InputError(
-                "A fitted detector only scores new objects. Give those, and no detector or abnormal ones."
+                "A fitted detector only scores new objects. Give those, and no detector, groups or abnormal ones."
             )
         chosen = _checked(copy(training), alpha)
         samples["new"] = known_columns(chosen).matched(samples["new"])
@@ -60,8 +67,7 @@ def detect(
         samples = {
             role: each.averaged() for role, each in zip(samples, match(*samples.values()), strict=True)
         }
-        siblings = sibling_label(samples["training"])
-        groups = list(samples["training"].labels[siblings]) if siblings and chosen.takes_groups else None
+        grouping, groups = _groups(samples["training"], source, chosen)
         chosen.fit(samples["training"], abnormal=samples.get("abnormal"), groups=groups)
     if new is None:
         tested, scores, pvalues = samples["training"], chosen.training_scores(), chosen.training_pvalues()
@@ -83,8 +89,27 @@ def detect(
         adjusted,
         worst,
         samples.get("abnormal"),
-        siblings,
+        grouping,
     )
+
+
+def _sample(data: Any, role: str, source: Any) -> Sample:
+    """Only training objects need a source, but its column is a measurement in no table."""
+    sample = as_sample(data, f"{role} objects", source=source if role == "training" else None)
+    measured = isinstance(source, str) and position(source, sample.measurements) is not None
+    return as_label(sample, source) if measured else sample
+
+
+def _groups(training: Sample, source: Any, detector: Detector) -> tuple[Grouping, list[str] | None]:
+    if source is False:
+        return Grouping(), None
+    if source is not None:
+        assert training.sources is not None
+        return Grouping(source if isinstance(source, str) else "source", declared=True), list(
+            training.sources
+        )
+    found = Grouping.found_in(training)
+    return found, list(training.labels[found.siblings]) if found.siblings and detector.takes_groups else None
 
 
 def _unfitted(detector: str | Detector | None) -> Detector:

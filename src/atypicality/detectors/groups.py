@@ -3,19 +3,25 @@
 A row left out would still have its siblings to vouch for it, where a new object has none.
 """
 
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Self
 
 import numpy as np
+from scipy import special
 
-from atypicality.arrays import IntArray
-from atypicality.detectors.scaling import Scaling
+from atypicality.arrays import FloatArray, IntArray
+from atypicality.detectors.scaling import Scaling, group_sums
 from atypicality.errors import InputError
+from atypicality.sample.labels import combinations
 from atypicality.sample.names import codes
 from atypicality.sample.sample import Sample
+from atypicality.sample.vocabulary import Role, role
 
+LEAST_GROUPS = 3
 _FEWEST, _USUAL_SIZE = 5, 10
 _ALIKE = 0.5
 """The most that siblings vary, as a share of the variance of all rows."""
+_BEYOND_CHANCE = 0.01
 
 
 def group_numbers(groups: Any, count: int, kept: IntArray) -> IntArray:
@@ -24,27 +30,77 @@ def group_numbers(groups: Any, count: int, kept: IntArray) -> IntArray:
     if labels.shape != (count,):
         raise InputError(f"groups must hold a label for each of the {count:,} training rows.")
     numbers = codes(labels[kept].tolist())
-    if numbers.max() < 2:
-        raise InputError("A p-value needs at least 3 groups. Measure more, or leave groups out.")
+    if numbers.max() + 1 < LEAST_GROUPS:
+        raise InputError(
+            f"A p-value needs at least {LEAST_GROUPS} groups. Measure more, or leave groups out."
+        )
     return numbers
 
 
-def sibling_label(sample: Sample) -> str | None:
-    """The label column, if any, that splits the rows into many small groups of much alike rows.
+class _Split(NamedTuple):
+    """The groups that one label column makes."""
 
-    A few large groups are kinds that new objects also belong to, and are not left out whole.
-    """
-    shares, size = {}, len(sample)
-    for name, cells in sample.labels.items():
-        numbers = codes(cells)
-        sizes = np.bincount(numbers)
-        if max(_FEWEST, size / _USUAL_SIZE) <= len(sizes) <= size - _FEWEST:
-            scaled = Scaling.of(sample.values)(sample.values)
-            sums = np.zeros((len(sizes), scaled.shape[1]))
-            np.add.at(sums, numbers, scaled)
-            total = np.einsum("ij,ij", scaled, scaled)
-            within = total - np.einsum("ij,ij,i", sums, sums, 1 / sizes)
-            shares[name] = within / (size - len(sizes)) / (total / (size - 1) or np.inf)
-    return min(
-        (name for name in shares if 1e-12 < shares[name] < _ALIKE), key=shares.__getitem__, default=None
+    name: str
+    groups: int
+    share: float
+    """The variance within them, as a share of that of all rows."""
+    of_items: bool
+    """Whether the column is known to name sources or objects, rather than kinds."""
+
+    @classmethod
+    def of(cls, name: str, numbers: IntArray, scaled: FloatArray, of_items: bool) -> Self:
+        sizes, sums, size = np.bincount(numbers), group_sums(scaled, numbers), len(scaled)
+        total = np.einsum("ij,ij", scaled, scaled)
+        within = total - np.einsum("ij,ij,i", sums, sums, 1 / sizes)
+        return cls(name, len(sizes), within / (size - len(sizes)) / (total / (size - 1) or np.inf), of_items)
+
+    def is_alike(self, size: int) -> bool:
+        """Even a mild likeness raises false alarms, so for items it need only be beyond chance (an F test)."""
+        if self.share <= 1e-12:
+            return False
+        between, within = self.groups - 1, size - self.groups
+        ratio = ((size - 1) / self.share - within) / between
+        return self.share < _ALIKE or (
+            self.of_items and special.fdtrc(between, within, ratio) < _BEYOND_CHANCE
+        )
+
+    def holds_siblings(self, size: int) -> bool:
+        """Otherwise a few large groups are kinds, which new objects also belong to."""
+        return self.groups >= (LEAST_GROUPS if self.of_items else max(_FEWEST, size / _USUAL_SIZE))
+
+
+@dataclass(frozen=True)
+class Grouping:
+    """What is made of the training objects' labels."""
+
+    siblings: str | None = None
+    """The label whose groups are left out whole."""
+    kinds: str | None = None
+    """A label with larger groups of alike rows, which are not."""
+    declared: bool = False
+
+    @classmethod
+    def found_in(cls, sample: Sample) -> Self:
+        size = len(sample)
+        numbers = {name: combinations([cells], size) for name, cells in sample.labels.items()}
+        names = [name for name in numbers if 2 <= numbers[name].max() + 1 <= size - _FEWEST]
+        if not names:
+            return cls()
+        scaled = Scaling.of(sample.values)(sample.values)
+        splits = [_Split.of(name, numbers[name], scaled, _names_items(sample, name)) for name in names]
+        alike = sorted((split for split in splits if split.is_alike(size)), key=_precedence)
+        chosen = next((split for split in alike if split.holds_siblings(size)), None)
+        larger = (split.name for split in alike if chosen is None or split.groups < chosen.groups)
+        return cls(None if chosen is None else chosen.name, next(larger, None))
+
+
+def _names_items(sample: Sample, name: str) -> bool:
+    return role(name) in (Role.SOURCE, Role.PART, Role.NAME) or (
+        sample.sources is not None and list(sample.sources) == list(sample.labels[name])
     )
+
+
+def _precedence(split: _Split) -> tuple[bool, bool, float]:
+    """Much alike sources come first, since a new pane's fragments are new too; then other items."""
+    plain = split.of_items and split.share < _ALIKE
+    return not plain, not (plain and role(split.name) is Role.SOURCE), split.share

@@ -4,7 +4,7 @@ import numpy as np
 
 from atypicality import progress
 from atypicality.arrays import FloatArray, IntArray
-from atypicality.detectors.model import Learner, Model
+from atypicality.detectors.model import FEW, Learner, Model
 from atypicality.detectors.scaling import Scaling, stretch
 
 
@@ -22,7 +22,7 @@ def left_out_remoteness(
     pairwise: bool,
     groups: IntArray | None,
 ) -> FloatArray:
-    """Few rows are left out one by one. Many use the model's own formula, or else folds.
+    """Few rows or groups are left out one by one. Many use the model's own formula, or else folds.
 
     Rows of one group are left out together.
     """
@@ -40,10 +40,10 @@ def left_out_remoteness(
             remoteness[outside] = learner(training).remoteness(held)
         return remoteness
 
-    if len(rows) <= model.refit_up_to:
-        return refitted(rows, len(rows), scaling)
+    if units.max() < model.refit_up_to:
+        return refitted(rows, FEW if len(rows) < 1000 else 10, scaling)
     remoteness = model.left_out(scaled) if groups is None else None
     if remoteness is None:
         # The folds share one scaling, or a wild row would make its whole fold look remote.
         remoteness = refitted(scaled, 10 if len(rows) < 1000 else 5, None)
-    return remoteness if scaling is None else remoteness * stretch(scaled)
+    return remoteness if scaling is None else remoteness * stretch(scaled, groups)

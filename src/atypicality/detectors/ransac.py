@@ -1,5 +1,6 @@
 """The notes' "Ransack": a model of the rows that agree with each other, and the errors of those that do not."""
 
+from copy import copy
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
@@ -10,17 +11,21 @@ from sklearn.utils.validation import column_or_1d
 
 from atypicality.arrays import BoolArray, FloatArray, IntArray
 from atypicality.detectors.base import Detector
+from atypicality.detectors.calibration import LEAST
 from atypicality.detectors.conditional import MAJORITY, Conditional
 from atypicality.detectors.ellipsoid import Axes
 from atypicality.detectors.model import FEW, Learner
-from atypicality.detectors.outliers import stragglers
+from atypicality.detectors.outliers import beyond_gaps
 from atypicality.detectors.regression import Line, Regression
+from atypicality.detectors.steps import steps
 from atypicality.errors import InputError
 from atypicality.once import once
 from atypicality.svm.checks import LARGEST_VALUE, check_fitted, check_positive
 
 _MOST_TERMS = 5000
-_BEYOND_ANY_TAIL, _CLEARLY_OUT, _MORE_THAN_A_TAIL = 4.0, 1.5, 0.1
+_TOO_FEW_FOR_A_GAP, _MOST_WEIGHT = 8, 10
+_WIDER = 15
+"""How many times its usual width in a long tail a gap must be."""
 
 
 class _Pairs(NamedTuple):
@@ -34,10 +39,11 @@ class _FeaturesAlone:
 
     rows: FloatArray
     alpha: float | None
+    groups: Any
 
     @once
     def detector(self) -> "Ransac":
-        return Ransac(alpha=self.alpha).fit(self.rows)
+        return Ransac(alpha=self.alpha).fit(self.rows, groups=self.groups)
 
 
 class Ransac(Detector):
@@ -76,7 +82,7 @@ class Ransac(Detector):
         if y is None:
             return super().fit(X, abnormal=abnormal, groups=groups)
         rows = self._checked(_Pairs(X, y), fitting=True)
-        self._alone = _FeaturesAlone(rows[:, :-1], self.alpha)
+        self._alone = _FeaturesAlone(rows[:, :-1], self.alpha, copy(groups))
         return self._fit(rows, abnormal, groups)
 
     def score_samples(self, X: Any, y: Any = None) -> FloatArray:
@@ -181,26 +187,32 @@ class Ransac(Detector):
     def _tail_rows(self, scaled: FloatArray) -> FloatArray | None:
         return scaled if self._alone is None else None
 
-    def _genuine(self, left_out: FloatArray, scaled: FloatArray) -> BoolArray:
-        """Contamination must not set the threshold, but the far end of a genuine tail must.
-
-        So a row stays in unless it is past a gap, or past any tail, or one of too many to be a tail.
-        """
-        ordered, everyone = np.sort(left_out), np.ones(len(left_out), bool)
-        limit = max(self._model.limit, 2 * ordered[len(ordered) // 2])
+    def _ceiling(self, left_out: FloatArray, scaled: FloatArray) -> float:
+        """Contamination must not set the threshold, but a genuine tail must, however long. A gap parts them."""
+        if len(left_out) <= _TOO_FEW_FOR_A_GAP:
+            return np.inf
+        step = 0.0
         if self._alone is None:
             kept = self._model.inliers > 0
-            if len(kept) <= FEW or kept.mean() < MAJORITY or _in_pieces(scaled[kept]):
-                return everyone
-        clearly_out = _CLEARLY_OUT * limit
-        if (left_out > clearly_out).sum() > _MORE_THAN_A_TAIL * len(left_out) + 2:
-            return left_out <= clearly_out
-        gap = max(ordered[-1 - stragglers(ordered)], clearly_out)
-        return (
-            left_out <= (min(gap, _BEYOND_ANY_TAIL * limit) if len(left_out) > FEW else gap)
-            if len(left_out) > 8
-            else everyone
-        )
+            if len(left_out) <= FEW or kept.mean() < MAJORITY or _in_pieces(scaled[kept]):
+                return np.inf
+        else:
+            step = float(np.nan_to_num(steps(scaled[:, -1:])[0], posinf=0))
+        ordered = np.sort(left_out)
+        limit = max(self._model.limit, 2 * ordered[len(ordered) // 2]) + step
+        for count in beyond_gaps(ordered, _MOST_WEIGHT)[::-1]:
+            if ordered[-count] > limit and _apart(ordered[-count - 1 :]):
+                return float(np.sqrt(ordered[-count - 1 :][:2]).prod())
+        return np.inf
+
+
+def _apart(ordered: FloatArray) -> bool:
+    """Whether the gap after the first value is too wide for the others to be one long tail.
+
+    In a power law's tail, the logarithmic gap below k rows is about 1/k of their mean excess over the least.
+    """
+    logs, count = np.log(np.maximum(ordered, LEAST)), len(ordered) - 1
+    return count <= 2 or bool(count * (logs[1] - logs[0]) >= _WIDER * (logs[2:] - logs[1]).mean())
 
 
 def _in_pieces(rows: FloatArray) -> bool:

@@ -14,14 +14,17 @@ from atypicality.detectors import DETECTORS, named
 from atypicality.detectors.base import Detector
 from atypicality.detectors.calibration import Calibration
 from atypicality.detectors.columns import Columns
+from atypicality.detectors.levels import Levels
 from atypicality.detectors.model import POSITIVE
 from atypicality.detectors.scaling import Scaling
 from atypicality.errors import InputError
 from atypicality.sample.origin import InputFile, Origin
 from atypicality.storage import Format, PathLike
 
-FORMAT = Format("detector", 2)
+FORMAT = Format("detector", 3)
 _LARGEST = 1e250
+_PARTS = {"scaling": Scaling, "calibration": Calibration, "levels": Levels}
+"""What a detector may hold beside its model."""
 
 
 def short_name(detector: Detector) -> str:
@@ -45,7 +48,7 @@ def save(detector: Detector, path: PathLike, inputs: Iterable[PathLike] = ()) ->
     if not isinstance(detector._model, detector.models):
         raise InputError("Only a least-squares Ransac can be saved: any other regressor would need pickle.")
     arrays: dict[str, Any] = {}
-    parts = {"model": detector._model, "scaling": detector._scaling, "calibration": detector._calibration}
+    parts = {name: getattr(detector, f"_{name}") for name in ("model", *_PARTS)}
     header = {
         "detector": short_name(detector),
         "parameters": parameters(detector),
@@ -65,7 +68,7 @@ def load(path: PathLike) -> Any:
     """Open a detector written by its `save`. Nothing in the file is run, and every shape in it is checked."""
     with FORMAT.open(path) as (header, arrays):
         try:
-            detector = _rebuilt(_migrated(header), arrays)
+            detector = _rebuilt(*_migrated(header, arrays))
         except InputError as error:
             raise ValueError(str(error)) from error
         with Path(path).open("rb") as stream:
@@ -74,11 +77,14 @@ def load(path: PathLike) -> Any:
     return detector
 
 
-def _migrated(header: dict[str, Any]) -> dict[str, Any]:
-    """Format 2 adds one field, which says how LocalOutlierFactor chooses among equally near rows."""
+def _migrated(header: dict[str, Any], arrays: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Format 2 adds how LocalOutlierFactor chooses among equally near rows.
+
+    Format 3 adds the weights of rows in groups, and the levels, a part that may be absent.
+    """
     if header["kind"] == "Neighbourhoods":
         header["model"].setdefault("from_format_1", True)
-    return header
+    return header, {"calibration.weights": np.empty(0)} | arrays
 
 
 def _rebuilt(header: dict[str, Any], arrays: dict[str, Any]) -> Detector:
@@ -91,7 +97,7 @@ def _rebuilt(header: dict[str, Any], arrays: dict[str, Any]) -> Detector:
     _require(detector._columns is None or detector._columns.coherent(features), "columns")
     reader = _Reader(arrays, {"features": features, "joint": features + 1})
     model = {kind.__name__: kind for kind in detector.models}[header["kind"]]
-    for name, kind in {"model": model, "scaling": Scaling, "calibration": Calibration}.items():
+    for name, kind in ({"model": model} | _PARTS).items():
         setattr(detector, f"_{name}", reader.part(kind, header[name], name) if name in header else None)
     detector._kept = reader.array("kept", IntArray, ["kept"]) if "kept" in arrays else None
     detector._self_score = header["self_score"]

@@ -96,12 +96,34 @@ def _without_own(squares: FloatArray, totals: FloatArray, size: int) -> FloatArr
     return np.divide(squares, rest, out=rest)
 
 
-def stretch(scaled: FloatArray) -> FloatArray:
-    """How much longer that makes each row. Never less than 1, which would break ties the unsafe way."""
+def group_sums(rows: FloatArray, groups: IntArray) -> FloatArray:
+    """The sum of each group's rows. Groups are numbered from 0, and none is empty."""
+    sizes = np.bincount(groups)
+    return np.add.reduceat(rows[groups.argsort(kind="stable")], sizes.cumsum() - sizes)
+
+
+def _variances_without(scaled: FloatArray, groups: IntArray, totals: FloatArray) -> FloatArray:
+    """For each group, the columns' variances among the other rows, as shares of those among all."""
+    others = len(scaled) - np.bincount(groups)[:, None]
+    own = group_sums(np.square(scaled), groups) + group_sums(scaled, groups) ** 2 / others
+    shares = (1 - own / (totals + 1e-300)) * len(scaled) / others
+    return np.where(shares < 1e-9, 1, shares)
+
+
+def stretch(scaled: FloatArray, groups: IntArray | None = None) -> FloatArray:
+    """How much longer each row is, had it or its group no part in the standard deviations.
+
+    Never less than 1, which would break ties the unsafe way.
+    """
     totals = np.add.reduce(over_table(lambda part: column_sums(np.square(scaled[part])), scaled))
+    variances = None if groups is None else _variances_without(scaled, groups, totals)
 
     def ratios(part: slice) -> FloatArray:
         squares = np.square(scaled[part])
-        return row_sums(_without_own(squares, totals, len(scaled))) / (row_sums(squares) + 1e-300)
+        if groups is None or variances is None:
+            longer = _without_own(squares, totals, len(scaled))
+        else:
+            longer = squares / variances[groups[part]]
+        return row_sums(longer) / (row_sums(squares) + 1e-300)
 
     return np.sqrt(np.maximum(np.concatenate(over_table(ratios, scaled)), 1))

@@ -31,6 +31,7 @@ def checked_rows(estimator: Any, rows: Any, *, fitting: bool) -> FloatArray:
     )
     try:
         if not plain:
+            rows = _named_in_text(rows, None if fitting else known.get("feature_names_in_", ()))
             rows = validate_data(estimator, rows, reset=fitting, dtype=np.float64, ensure_all_finite=False)
         rows = finite_rows(rows, known.get("feature_names_in_"))
     except ValueError as error:
@@ -40,6 +41,29 @@ def checked_rows(estimator: Any, rows: Any, *, fitting: bool) -> FloatArray:
         raise InputError(f"{error}{hint}") from None
     estimator.n_features_in_ = rows.shape[1]
     return rows
+
+
+def _named_in_text(rows: Any, fitted: Any) -> Any:
+    """scikit-learn checks only names that are text, and would take columns 400, 401, … by position.
+
+    `fitted` holds the training columns' names: none if they had none, and None while fitting.
+    """
+    if not (hasattr(rows, "iloc") and hasattr(rows, "columns")):
+        return rows
+    columns = rows.columns.tolist()
+    if all(isinstance(column, str) for column in columns):
+        return rows
+    known, places = [] if fitted is None else list(fitted), list(range(len(columns)))
+    if fitted is not None and not known and columns != places and set(columns) == set(places):
+        raise ValueError(
+            "The columns 0, 1, 2, … are not in the same order as in fit. Sort them, or give an array."
+        )
+    # 400 and 400.0 are one name.
+    spellings = {name.removesuffix(".0"): name for name in known}
+    names = [" ".join(map(str, column)) if isinstance(column, tuple) else str(column) for column in columns]
+    names = [spellings.get(name.removesuffix(".0"), name) for name in names]
+    # pandas numbers the columns of a frame that has no names.
+    return rows if columns == places and set(names) != set(known) else rows.set_axis(names, axis=1)
 
 
 def finite_rows(values: Any, names: Any = None) -> FloatArray:

@@ -50,6 +50,7 @@ def content(result: Detection) -> Content:
             "Training objects",
             f"{result.n_training:,}" + ", in a detector fitted earlier" * (result.training is None),
         ),
+        ("Training groups, each ranked as one object", f"{result.n_groups:,}" if result.n_groups else None),
         ("Measurements", shared.measurements_line(result.tested.measurements, result.tested)),
     ]
     samples = {"training": result.training, "new": result.new, "abnormal": result.abnormal}

@@ -1,0 +1,89 @@
+"""The same measurements in another precision, under numbered columns, or from an earlier step of a pipeline."""
+
+import itertools
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+from sklearn.decomposition import PCA
+from sklearn.frozen import FrozenEstimator
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+from atypicality import InputError
+from atypicality.detectors import KMeansBoundary, Mahalanobis, OneClassSVM, detect
+
+
+@pytest.mark.parametrize("size", [12, 100])
+@pytest.mark.parametrize("value", [72.1, -1 / 3, 6.022e23])
+def test_a_constant_is_the_same_in_single_precision(kind, rng, size, value):
+    rows = np.column_stack([rng.normal(size=(size + 50, 3)), np.full(size + 50, value)])
+    double, single = np.split(rows, [size]), np.split(rows.astype(np.float32), [size])
+    expected = kind().fit(double[0]).predict(double[1])
+    for training, new in ((double[0], single[1]), (single[0], double[1])):
+        detector = kind().fit(training)
+        assert list(detector.predict(new)) == list(expected)
+        assert detector.predict([[0, 0, 0, value * (1 + 1e-6)]]) == -1
+
+
+def test_so_are_the_few_values_of_a_coarse_column(rng):
+    training, new = rng.normal(72.1, 0.06, (2, 150, 1)).round(1)
+    detector = KMeansBoundary().fit(training)
+    np.testing.assert_allclose(detector.pvalues(new.astype(np.float32)), detector.pvalues(new), rtol=1e-3)
+
+
+def test_training_rows_may_be_of_both_precisions(rng):
+    rows = np.column_stack([rng.normal(size=(60, 3)), np.full(60, 72.1)])
+    expected = Mahalanobis().fit(rows).training_pvalues()
+    rows[7, 3] = np.float32(72.1)
+    np.testing.assert_allclose(Mahalanobis().fit(rows).training_pvalues(), expected)
+
+
+def test_small_steps_on_a_large_offset_are_no_rounding(rng):
+    rows = np.column_stack([rng.normal(size=60), np.zeros(60), rng.integers(2, size=60)])
+    new, offset = np.array([[0, 0, 0], [0, 0, 1], [0, 1, 0], [0, 0, 3.0]]), [0, 1e9, 123_456_792]
+    expected = Mahalanobis().fit(rows).pvalues(new)
+    np.testing.assert_allclose(Mahalanobis().fit(rows + offset).pvalues(new + offset), expected, rtol=1e-4)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("names", [[400, 500, 600], [400.5, 401.0, 401.5], [0, 1, 2], [2, 1, 0], ["a", 1, 2]])
+def test_columns_named_by_numbers_must_keep_their_order(rng, names):
+    training, new = (pd.DataFrame(rows * [1, 10, 100], columns=names) for rows in rng.normal(size=(2, 30, 3)))
+    expected = Mahalanobis().fit(training.to_numpy()).pvalues(new.to_numpy())
+    for detector in (Mahalanobis().fit(training), detect(training, detector="mahalanobis").detector):
+        np.testing.assert_allclose(detector.pvalues(new), expected)
+        with pytest.raises(InputError, match="same order"):
+            detector.pvalues(new[names[::-1]])
+
+
+def test_a_whole_number_is_one_name_as_integer_or_float(rng):
+    rows = pd.DataFrame(rng.normal(size=(30, 2)), columns=[400, 500])
+    detector = Mahalanobis().fit(rows)
+    assert list(detector.pvalues(rows.set_axis([400.0, 500.0], axis=1))) == list(detector.pvalues(rows))
+
+
+@pytest.mark.parametrize("dtype", [np.float64, np.float32])
+@pytest.mark.parametrize("step", [PCA(), PCA(3, whiten=True)])
+@pytest.mark.parametrize("width", [20, 100])
+def test_a_pca_of_the_training_rows_is_warned_of(rng, dtype, step, width):
+    with pytest.warns(UserWarning, match="own principal scores.*fit the PCA to other rows"):
+        make_pipeline(step, Mahalanobis()).fit(rng.normal(size=(30, width)).astype(dtype))
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_designed_experiment_is_not():
+    Mahalanobis().fit(np.array(list(itertools.product([-1.0, 0, 1], repeat=3))))
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_scaler_and_a_pca_of_other_rows_hold_the_level(rng):
+    shares = []
+    for _ in range(30):
+        other, training, new = rng.normal(size=(3, 30, 20))
+        steps = StandardScaler(), FrozenEstimator(PCA().fit(other))
+        shares.append(
+            [np.mean(make_pipeline(s, OneClassSVM()).fit(training).predict(new) < 0) for s in steps]
+        )
+    assert (np.mean(shares, axis=0) - 2 * stats.sem(shares) <= 0.05).all()
