@@ -6,6 +6,7 @@ from atypicality.arrays import BoolArray, FloatArray, IntArray
 from atypicality.detectors.calibration import LEAST, STEEPEST, TIE, Calibration
 from atypicality.detectors.training import inverse
 
+MOST_OUTSIDE = 0.45
 _GAP_LEVEL = 0.01
 _ENOUGH_GROUPS = 1000
 """Groups whose rows have all had their turn fill later turns up to this size."""
@@ -72,7 +73,7 @@ def stragglers(ordered: FloatArray) -> int:
 def beyond_gaps(ordered: FloatArray, most_weight: float) -> IntArray:
     """That number for every such gap. One that k rows clear counts √k times, up to `most_weight`."""
     size = len(ordered)
-    outside = np.arange(1, int(0.45 * size) + 1)
+    outside = np.arange(1, int(MOST_OUTSIDE * size) + 1)
     count = np.minimum(np.maximum((size - outside) // 4, 2), size - 1 - outside)
     logs = np.log(np.maximum(ordered[::-1], LEAST))
     # The yardstick is Calibration's tail, as the rows below the gap would have it by themselves.

@@ -15,7 +15,7 @@ from atypicality.detectors.calibration import LEAST
 from atypicality.detectors.conditional import MAJORITY, Conditional
 from atypicality.detectors.ellipsoid import Axes
 from atypicality.detectors.model import FEW, Learner
-from atypicality.detectors.outliers import beyond_gaps
+from atypicality.detectors.outliers import MOST_OUTSIDE, beyond_gaps
 from atypicality.detectors.regression import Line, Regression
 from atypicality.detectors.steps import steps
 from atypicality.errors import InputError
@@ -23,7 +23,7 @@ from atypicality.once import once
 from atypicality.svm.checks import LARGEST_VALUE, check_fitted, check_positive
 
 _MOST_TERMS = 5000
-_TOO_FEW_FOR_A_GAP, _MOST_WEIGHT = 8, 10
+_TOO_FEW_FOR_A_GAP, _MOST_WEIGHT, _PLAIN_RATIO = 8, 10, 5
 _WIDER = 15
 """How many times its usual width in a long tail a gap must be."""
 
@@ -200,7 +200,10 @@ class Ransac(Detector):
             step = float(np.nan_to_num(steps(scaled[:, -1:])[0], posinf=0))
         ordered = np.sort(left_out)
         limit = max(self._model.limit, 2 * ordered[len(ordered) // 2]) + step
-        for count in beyond_gaps(ordered, _MOST_WEIGHT)[::-1]:
+        # Few rows say little about their own tail, so a very wide gap below several needs no such yardstick.
+        several = np.arange(3, int(MOST_OUTSIDE * len(ordered)) + 1)
+        wide = several[ordered[-several] > _PLAIN_RATIO * ordered[-several - 1]]
+        for count in np.union1d(beyond_gaps(ordered, _MOST_WEIGHT), wide)[::-1]:
             if ordered[-count] > limit and _apart(ordered[-count - 1 :]):
                 return float(np.sqrt(ordered[-count - 1 :][:2]).prod())
         return np.inf
