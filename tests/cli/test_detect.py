@@ -274,3 +274,10 @@ def test_a_report_with_either_choice_of_groups_is_verified(command, tmp_path, mo
     panes(np.random.default_rng(0), 5, "pane").to_csv("training.csv", index=False)
     assert command("detect", "training.csv", *options, "--report", "page.html").status == 0
     assert command("verify", "page.html").status == 0
+
+
+def test_letters_are_kinds_that_new_objects_share(data):
+    letters = pd.read_csv(data / "letter-recognition.data", nrows=1000)
+    result = detect(letters, detector="mahalanobis")
+    assert result.siblings is None
+    assert any("taken for kinds" in note for note in result.notes)

@@ -55,18 +55,18 @@ class _Split(NamedTuple):
         return cls(name, len(sizes), within / (size - len(sizes)) / (total / (size - 1) or np.inf), of_items)
 
     def is_alike(self, size: int) -> bool:
-        """Even a mild likeness raises false alarms, so for items it need only be beyond chance (an F test)."""
+        """Even a mild likeness raises false alarms, so it need only be beyond chance (an F test)."""
         if self.share <= 1e-12:
             return False
         between, within = self.groups - 1, size - self.groups
         ratio = ((size - 1) / self.share - within) / between
-        return self.share < _ALIKE or (
-            self.of_items and special.fdtrc(between, within, ratio) < _BEYOND_CHANCE
-        )
+        return self.share < _ALIKE or special.fdtrc(between, within, ratio) < _BEYOND_CHANCE
 
     def holds_siblings(self, size: int) -> bool:
         """Otherwise a few large groups are kinds, which new objects also belong to."""
-        return self.groups >= (LEAST_GROUPS if self.of_items else max(_FEWEST, size / _USUAL_SIZE))
+        if self.of_items:
+            return self.groups >= LEAST_GROUPS
+        return self.share < _ALIKE and self.groups >= max(_FEWEST, size / _USUAL_SIZE)
 
 
 @dataclass(frozen=True)
