@@ -281,3 +281,12 @@ def test_letters_are_kinds_that_new_objects_share(data):
     result = detect(letters, detector="mahalanobis")
     assert result.siblings is None
     assert any("taken for kinds" in note for note in result.notes)
+
+
+def test_saving_over_a_table_and_a_confidence_for_alpha_are_refused(command, tmp_path):
+    text = "x,y\n" + "".join(f"{row % 7}.5,{row % 11}.25\n" for row in range(30))
+    for name in "training.csv", "new.csv":
+        (tmp_path / name).write_text(text)
+    assert "data file" in command("detect", tmp_path / "training.csv", "--save", tmp_path / "new.csv").err
+    assert (tmp_path / "new.csv").read_text() == text
+    assert "confidence" in command("detect", tmp_path / "training.csv", "--alpha", 0.95).err

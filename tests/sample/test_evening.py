@@ -84,6 +84,15 @@ def test_a_limit_of_detection_is_no_evidence_but_a_value_far_above_it_is(tmp_pat
     assert against(["61.2"]).conclusion == "different"
 
 
+def test_nor_is_another_limit_a_novelty(tmp_path):
+    rows = np.random.default_rng(6).normal(size=(160, 3))
+    tables = [
+        with_trace(tmp_path, part, cell, "t.csv", "half")
+        for part, cell in ((rows[:60], "<1"), (rows[60:], "<2"))
+    ]
+    assert holds_level(at.detect(*tables, detector="mahalanobis").pvalues)
+
+
 @pytest.mark.parametrize("form", [np.asarray, pd.DataFrame, pl.DataFrame])
 @pytest.mark.parametrize("constant", [72.1, 1 / 3])
 def test_single_precision_is_no_difference(form, constant):

@@ -6,6 +6,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
+from atypicality.cli.options import check_alpha
 from atypicality.cli.output import Json, check_apart, show
 from atypicality.cli.reading import Reading
 from atypicality.cli.reporting import Reporting
@@ -19,7 +20,7 @@ def detect(
     /,
     *,
     detector: str | None = None,
-    alpha: float | None = None,
+    alpha: Annotated[float | None, Parameter(validator=check_alpha)] = None,
     fdr: float | None = None,
     abnormal: str | None = None,
     source: str | None = None,
@@ -59,9 +60,10 @@ def detect(
     from atypicality.detectors.columns import known_columns
     from atypicality.detectors.detection import MOST_IN_JSON
     from atypicality.files.export import write_table
+    from atypicality.files.outputs import check_saved_output, check_table_output
     from atypicality.sample.matching import in_order_of
     from atypicality.sample.sample import Sample
-    from atypicality.storage import check_output, is_stored
+    from atypicality.storage import is_stored
 
     if alpha is not None and fdr is not None:
         raise InputError("--alpha and --fdr are two rules for flagging. Give one.")
@@ -77,8 +79,9 @@ def detect(
         tested = in_order_of(columns.measurements, tested)
     samples = [each for each in (known, tested, examples) if isinstance(each, Sample)]
     inputs = [training, *(file.path for sample in samples for file in sample.origin.files)]
-    for path in filter(None, (output, save)):
-        check_output(path, inputs)
+    inputs += filter(None, (new, abnormal))
+    check_table_output(output, inputs)
+    check_saved_output(save, inputs)
     if (
         as_json
         and not output

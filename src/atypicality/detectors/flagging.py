@@ -12,6 +12,7 @@ from atypicality.detectors.detection import Detection
 from atypicality.detectors.discovery import qvalues
 from atypicality.detectors.groups import Grouping
 from atypicality.errors import InputError, check_choice, check_probability
+from atypicality.sample.evening import on_one_limit
 from atypicality.sample.intake import as_sample
 from atypicality.sample.matching import match
 from atypicality.sample.names import position
@@ -64,9 +65,9 @@ def detect(
             raise InputError(
                 "Abnormal examples only help to choose a Gaussian width: use ocsvm, svdd or kde."
             )
-        samples = {
-            role: each.averaged() for role, each in zip(samples, match(*samples.values()), strict=True)
-        }
+        matched, notes = on_one_limit(match(*samples.values()))
+        samples = {role: each.averaged() for role, each in zip(samples, matched, strict=True)}
+        samples["training"] = samples["training"].noting(*notes)
         grouping, groups = _groups(samples["training"], source, chosen)
         chosen.fit(samples["training"], abnormal=samples.get("abnormal"), groups=groups)
     if new is None:
@@ -105,9 +106,8 @@ def _groups(training: Sample, source: Any, detector: Detector) -> tuple[Grouping
         return Grouping(), None
     if source is not None:
         assert training.sources is not None
-        return Grouping(source if isinstance(source, str) else "source", declared=True), list(
-            training.sources
-        )
+        name = source if isinstance(source, str) else "source"
+        return Grouping(name, declared=True), list(training.sources)
     found = Grouping.found_in(training)
     return found, list(training.labels[found.siblings]) if found.siblings and detector.takes_groups else None
 

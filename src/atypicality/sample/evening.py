@@ -21,9 +21,7 @@ _UNEVEN = 1.25
 
 def evened(samples: Sequence[Sample]) -> tuple[Sequence[Sample], tuple[str, ...]]:
     """Matched samples with one precision and one limit of detection, and what the reader must be told."""
-    notes: tuple[str, ...] = ()
-    if any(sample.limits for sample in samples):
-        samples, notes = _on_one_limit(samples)
+    samples, notes = on_one_limit(samples)
     if len({sample.single_precision for sample in samples}) > 1:
         samples = _in_single_precision(samples)
     return samples, notes
@@ -54,8 +52,10 @@ def highest_limits(samples: Sequence[Sample]) -> FloatArray:
     )
 
 
-def _on_one_limit(samples: Sequence[Sample]) -> tuple[list[Sample], tuple[str, ...]]:
+def on_one_limit(samples: Sequence[Sample]) -> tuple[Sequence[Sample], tuple[str, ...]]:
     """Below the highest limit, no value can be told from a cell that states that limit."""
+    if not any(sample.limits for sample in samples):
+        return samples, ()
     limits, stand_ins = highest_limits(samples).T
     moved = [(sample.values < limits) & (limits > 0) & (sample.values != stand_ins) for sample in samples]
     changed = np.flatnonzero(np.vstack(moved).any(axis=0))
