@@ -192,3 +192,52 @@ def test_one_table_is_split_into_its_groups(save):
 def test_groups_that_overlap_or_are_absent_are_refused(save, known, questioned, words):
     with pytest.raises(at.InputError, match=words):
         read_groups(save(BOTH), "side", known, questioned)
+
+
+def marks(rng, count):
+    """Stretches of one tool's profile, each starting anywhere."""
+    edge = np.convolve(rng.normal(size=1400), np.hanning(21), "valid")
+    return [edge[start : start + 1100] + rng.normal(0, 0.1, 1100) for start in rng.integers(150, size=count)]
+
+
+@pytest.mark.parametrize("form", ["cropped", "stage positions", "no positions"])
+def test_traces_are_aligned_wherever_their_axis_starts(save, form):
+    rng = np.random.default_rng(0)
+    for folder, count in ("K", 5), ("Q", 2):
+        for number, mark in enumerate(marks(rng, count)):
+            start = 0 if form == "cropped" else 5000
+            lines = (
+                f"{y:.4f}" if form == "no positions" else f"{start + x / 2},{y:.4f}"
+                for x, y in enumerate(mark)
+            )
+            save("\n".join(lines), f"{folder}/m{number}.txt")
+    options = {"columns": "20..500"} if form == "cropped" else {}
+    result = at.compare(at.read("K", **options), at.read("Q", **options), order="random")
+    assert (result.conclusion, result.n_known, result.to_dict()["score"]) == (
+        "different",
+        5,
+        "cross-correlation",
+    )
+
+
+def test_a_lone_smooth_column_may_be_a_trace_but_sorted_or_stepped_values_are_objects(read, refusal):
+    rng = np.random.default_rng(0)
+    assert "--layout columns" in refusal("\n".join(map(str, marks(rng, 1)[0])))
+    for values in np.sort(rng.normal(size=300)), np.repeat([1.5, 7.5, 2.5], 100), rng.normal(size=300):
+        assert len(read("\n".join(map(str, values)))) == 300
+
+
+def test_settings_above_a_data_mark_name_no_columns_but_give_the_units(read):
+    settings = "TITLE,chip\nOWNER,\nDELTAX,2\nXUNITS,1/CM\nYUNITS,%T\nFIRSTX,550\nNPOINTS,200\nXYDATA\n"
+    sample = read(settings + "".join(f"{550 + 2 * x},{50 + 9 * np.sin(x / 9):.3f}\n" for x in range(200)))
+    assert (sample.values.shape, sample.axis_unit, sample.value_unit) == ((1, 200), "1/CM", "%T")
+
+
+def test_items_that_are_equal_only_as_numbers_name_a_matrix(read):
+    names = [f"1.{number}" for number in range(1, 11)]
+    rows = [[name, *(f"{abs(i - j) / 3:.3f}" for j in range(10))] for i, name in enumerate(names)]
+    assert list(read("\n".join(map(",".join, [["", *names], *rows])), scores=True).names) == names
+
+
+def test_a_source_column_may_have_a_plus_in_its_name(read):
+    assert list(read("make+model,x\nA,1.5\nB,2.5\n", source="make+model").sources) == ["A", "B"]

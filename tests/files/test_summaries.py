@@ -119,3 +119,28 @@ def test_bookkeeping_numbers_are_labels(name):
 def test_a_difference_in_a_column_that_never_varied_is_pointed_out():
     frame = pd.DataFrame(VALUES).add_prefix("x").assign(Voltage=[15] * 7 + [20] * 3)
     assert any("--ignore Voltage" in note for note in at.compare(frame[:7], frame[7:], order="random").notes)
+
+
+def test_summaries_of_one_finely_rounded_measurement_are_passed_over(read):
+    for values in np.random.default_rng(0).normal(1.51834, 3e-5, (40, 8)).round(5):
+        rows = [*enumerate(values), ("Mean (n=8)", values.mean()), ("SD (n=8)", values.std(ddof=1))]
+        assert len(read("Fragment,RI\n" + "".join(f"{name},{value:.5f}\n" for name, value in rows))) == 8
+
+
+def test_so_are_those_of_a_long_table_and_a_column_of_counts(read):
+    frame = pd.read_csv(io.StringIO(table(("Mean (n=10)", MEAN), ("N", 0 * SD + 10))), index_col=0)
+    long = frame.reset_index().melt("Sample", var_name="element")
+    assert len(read(long.to_csv(index=False))) == len(read(frame.T.to_csv())) == 10
+
+
+def test_replicates_in_the_names_of_curves_files_and_long_tables_are_averaged(save):
+    curves = np.random.default_rng(0).normal(size=(6, 60)).cumsum(axis=1).round(4)
+    names = [f"chip{row // 3}_rep{row % 3 + 1}" for row in range(6)]
+    frame = pd.DataFrame(curves.T, pd.Index(np.arange(400.0, 520, 2), name="wavelength"), names)
+    for name in names:
+        save(frame[[name]].to_csv(), f"folder/{name}.csv")
+    long = frame.reset_index().melt("wavelength", var_name="sample")
+    for path in "folder", save(frame.to_csv(), "wide.csv"), save(long.to_csv(index=False), "long.csv"):
+        np.testing.assert_allclose(
+            np.asarray(at.read(path)), curves.reshape(2, 3, 60).mean(axis=1), atol=1e-12
+        )

@@ -101,3 +101,9 @@ def test_single_precision_is_no_difference(form, constant):
     expected = at.compare(rows[:10], rows[10:]).pvalue
     assert at.compare(form(rows[:10]), form(rows[10:].astype(np.float32))).pvalue == expected
     assert at.compare(form(rows[:10].astype(np.float32)), form(rows[10:])).pvalue == expected
+
+
+def test_a_limit_in_a_row_that_is_left_out_counts_for_nothing(tmp_path):
+    (tmp_path / "t.csv").write_text("Li7,Pb208\n1.5,1.1\nNA,<50\n2.5,<0.2\n")
+    sample = at.read(tmp_path / "t.csv", below_limit="half", missing="drop-rows")
+    assert list(sample.limits.values()) == [(0.2, 0.1)]

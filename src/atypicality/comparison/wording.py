@@ -2,6 +2,8 @@
 
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from atypicality.comparison.conclusion import Cause
 from atypicality.methods.relabelling import DRAWS, knowns_needed
 from atypicality.population.likelihood_ratio import OTHER_SOURCE, SAME_SOURCE
@@ -243,8 +245,15 @@ def object_caption(result: "Comparison") -> str:
 
 def driver_caption(result: "Comparison") -> str:
     recipe = result.material.recipe
-    if not (result.explanation.drivers and (recipe.transform or recipe.logged)):
+    if not result.explanation.drivers:
         return ""
+    if not (recipe.transform or recipe.logged):
+        same = np.array_equal(np.asarray(result.material.rows), np.asarray(result.material.plain))
+        return (
+            ""
+            if same
+            else "The means are of all replicates. The last column is of those tested, and may run the other way."
+        )
     return (
         "The means are in the measurements' own units. The last column is on the scale that was tested, which may run "
         "the other way."

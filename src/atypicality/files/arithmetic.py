@@ -16,7 +16,7 @@ from atypicality.sample.vocabulary import role
 CENTRE = r"(?:grand |sub)?totals?|sum|summe|gesamt|totaal|mean|average|avg|mittelwert|moyenne|gemiddelde"
 _MENTION = re.compile(
     rf"(?i)(?<![^\W\d_])(?:(?P<centre>{CENTRE}|x\u0304|x-?bar|(?:upper|lower) (?:limit|bound))|(?P<median>median)|"
-    r"(?P<least>min|minimum)|(?P<greatest>max|maximum)|"
+    r"(?P<least>min|minimum)|(?P<greatest>max|maximum)|(?P<count>^(?:n|count)$)|"
     r"(?P<spread>r?s\.?d|std|st(?:d|andard)?\.? ?(?:dev|deviation|error)|stabw|sem?|cv|var|variance|range|σ|(?-i:s)$))"
     r"(?![^\W\d_])"
 )
@@ -57,10 +57,10 @@ def _is_summary(row: FloatArray, body: FloatArray, kind: str) -> bool:
     row, body = row[usable], body[:, usable]
     rounding, spread = 0.51 * recorded_step(row[None]), body.std(axis=0, ddof=1)
     # A summary may be of values that were rounded since. In so few columns, though, a near one proves little.
-    slack, coarsest = (0.02, 0.5) if len(row) >= _FEWEST else (0.001, 0.05)
+    slack = 0.02 if len(row) >= _FEWEST else 0.001
     for values in _summaries(body, spread, kind):
-        scale = np.abs(values) if kind == "spread" else spread
-        near = np.abs(row - values) <= np.minimum(rounding, coarsest * scale) + slack * scale
+        scale = np.abs(values) if kind in ("spread", "count") else spread
+        near = np.abs(row - values) <= np.minimum(rounding, scale / 2) + slack * scale
         if np.count_nonzero(near) > 0.8 * len(row):
             return True
     return False
@@ -70,6 +70,8 @@ def _summaries(body: FloatArray, spread: FloatArray, kind: str) -> Iterator[Floa
     mean = body.mean(axis=0)
     if kind == "centre":
         yield from (mean, body.sum(axis=0), *(mean + _MULTIPLES * spread), *(mean - _MULTIPLES * spread))
+    elif kind == "count":
+        yield np.full(len(mean), len(body))
     elif kind == "spread":
         relative = spread / (np.abs(mean) + 1e-100)
         yield from (*_MULTIPLES * spread, body.std(axis=0), spread / len(body) ** 0.5, spread**2)

@@ -23,6 +23,7 @@ _LIMIT = r"lo[dq]|mdl|detection limits?|limit of detection"
 _WORD = re.compile(
     rf"(?i) *(?:(?P<centre>{CENTRE})|(?P<spread>{_SPREAD})|(?P<short>{_SHORT})|(?P<limit>{_LIMIT}))[.:]? *"
 )
+_SUMMARIES = "summaries or limits"
 _REMARK = re.compile(r"(?is)[#`>*=\x1a-].*|.*:.*|\S+ \S+ \S+ .*|end\b.*")
 
 
@@ -31,13 +32,15 @@ def without_asides(table: Table, row_numbers: IntArray) -> Table:
     summaries: dict[int, str] = {}
     for column in sorted(table.texts)[:20]:
         summaries |= _summaries(table, column) | computed_rows(table, column)
-    table = without_summaries(table, summaries)
+    table = _without(table, summaries, _SUMMARIES)
     check_no_bare_summary(table)
     return table
 
 
-def without_summaries(table: Table, rows: dict[int, str]) -> Table:
-    return _without(table, rows, "summaries or limits")
+def without_computed_rows(table: Table) -> Table:
+    """For a table that was rearranged, and only now has its objects in rows."""
+    rows = {row: cell for column in table.known_labels for row, cell in computed_rows(table, column).items()}
+    return _without(table, rows, _SUMMARIES)
 
 
 def _without(table: Table, rows: dict[int, str], what: str) -> Table:

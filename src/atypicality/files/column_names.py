@@ -11,6 +11,13 @@ from atypicality.sample.tidying import tidy
 
 def column_units(head: Sequence[Row], heading: Heading, names: Sequence[str]) -> dict[str, str]:
     units = [] if heading.units is None else [tidy(cell).strip("()[]-–—=: ") for cell in head[heading.units]]
+    if not units and len(names) == 2:
+        settings = {
+            row[0].strip().upper(): tidy(row[1])
+            for row in map(head.__getitem__, heading.titles)
+            if len(row) > 1
+        }
+        units = [settings.get(name, "") for name in ("XUNITS", "YUNITS")]
     return {name: unit for name, unit in zip(names, units, strict=False) if unit}
 
 

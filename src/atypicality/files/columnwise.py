@@ -9,8 +9,7 @@ import numpy as np
 from atypicality.arrays import FloatArray
 from atypicality.errors import InputError
 from atypicality.files import limits
-from atypicality.files.arithmetic import computed_rows
-from atypicality.files.asides import without_summaries
+from atypicality.files.asides import without_computed_rows
 from atypicality.files.axis_names import axis_unit, names_axis, value_unit
 from atypicality.files.layout import leading_column
 from atypicality.sample.axes import is_axis
@@ -53,7 +52,9 @@ def read_columnwise(table: Table, choices: Choices) -> list[Sample]:
         return [_turned(table, columns, table.labels(lead), choices, "row")]
     if has_axis:
         return [_curves(table, lead, columns, choices)]
-    return [replace(_turned(table, columns, numbered(len(table)), choices, "at"), named=False)]
+    sample = _turned(table, columns, numbered(len(table)), choices, "at")
+    # A column to a file is a trace, which may be of any length and start anywhere.
+    return [replace(sample, named=False, curves=list(sample.values) if len(table.header) == 1 else None)]
 
 
 def _object_columns(table: Table, sides: set[int], choices: Choices) -> tuple[list[int], Choices]:
@@ -170,7 +171,7 @@ def _turned(
         all_measured=word == "at",
         column_word=word,
     )
-    sample = sample_from_table(without_summaries(turned, computed_rows(turned, 0)), choices)
+    sample = sample_from_table(without_computed_rows(turned), choices)
     notes = [
         note
         for note in sample.origin.notes
@@ -181,7 +182,7 @@ def _turned(
 
 def _names(table: Table, columns: list[int]) -> list[str]:
     stem = Path(table.origin.name).stem
-    if len(table.header) == 2 and len(columns) == 1 and np.isfinite(table.numbers[0]).all():
+    if len(table.header) <= 2 and len(columns) == 1 and np.isfinite(table.numbers[0]).all():
         return [stem]
     names = [table.header[column] for column in columns]
     # One heading over every column names no object, but F1, F1, F2, F2 may name replicates.

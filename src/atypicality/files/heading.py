@@ -18,6 +18,8 @@ from atypicality.sample.vocabulary import Role, are_elements, role
 
 EXAMINED_COLUMNS = 120
 _NAME_LIKE = re.compile(r"(?i)n[adm]|[\d.,]+ ?[^\W\d]{1,4}(-1)?")
+_DATA_MARK = re.compile(r"(?i)xydata|#data|\[data\]")
+"""With such a line an instrument ends its settings, none of which names the columns."""
 
 
 @dataclass(frozen=True)
@@ -102,6 +104,8 @@ def _header(rows: dict[int, Row], first: int, numeric: Sequence[int], name: str)
     if not numeric:
         return max(rows, key=lambda index: span(rows[index]), default=None)
     above = [index for index in rows if index < first]
+    if above and _DATA_MARK.fullmatch("".join(rows[above[-1]])) and len(numeric) > 1:
+        return None
     naming = [index for index in above if _could_name(rows[index], numeric)]
     below = [row for index, row in rows.items() if index > first]
     if below and _numbers_name(rows[first], below[:20], numeric, bool(naming), name):
@@ -148,7 +152,8 @@ def _numbers_name(row: Row, below: Sequence[Row], numeric: Sequence[int], has_ri
     regular = regular and (not is_axis(following[0]) or np.ptp(np.diff(numbers)) < 1e-6 * np.ptp(numbers))
     if regular or has_rival:
         return regular and (len(numbers) > 20 or not has_rival)
-    if len(set(numbers.tolist())) < len(numbers):
+    # Items 1.1 and 1.10 are equal only as numbers.
+    if len({tidy(row[column]) for column in columns}) < len(numbers):
         return False
     if any(_is_title_of_labels(row, column, below) for column in range(columns[0])):
         return True

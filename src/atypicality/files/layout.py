@@ -7,7 +7,7 @@ from atypicality.errors import InputError
 from atypicality.files.axis_names import names_axis, names_measurements, names_position, names_time
 from atypicality.files.long import is_long
 from atypicality.sample.axes import FEWEST_POINTS, is_axis
-from atypicality.sample.patterns import counts_up, finite_part, is_count, mostly_one_way
+from atypicality.sample.patterns import VAST, counts_up, finite_part, is_count, mostly_one_way
 from atypicality.sample.table import Table
 from atypicality.sample.vocabulary import are_elements, is_saved_index, role
 
@@ -26,6 +26,8 @@ def find_layout(table: Table, among_many: bool) -> str:
     layout = _by_axis(table, lead) if len(table) >= FEWEST_POINTS else "rows"
     if layout != "columns" and _may_be_one_curve(table):
         layout = "columns" if among_many else None if len(table) >= 50 else layout
+    if _is_one_trace(table):
+        layout = "columns" if among_many else None
     if layout is None:
         raise InputError(
             f"{table.origin.name} could hold a curve in each column, or {len(table):,} objects, one in each "
@@ -39,6 +41,15 @@ def _may_be_one_curve(table: Table) -> bool:
     if len(table.header) != 2 or len(table) < 20 or not is_axis(table.numbers[:, 0]):
         return False
     return not table.named or names_position(table.header[0])
+
+
+def _is_one_trace(table: Table) -> bool:
+    """A lone column that is long and smooth, and neither sorted nor a few steps."""
+    values = table.numbers[:EXAMINED_ROWS, 0]
+    if len(table.header) > 1 or len(table) < 100 or not np.all(np.abs(values) < VAST):
+        return False
+    turns = min(np.count_nonzero(values[1:] > values[:-1]), np.count_nonzero(values[1:] < values[:-1]))
+    return bool(turns > len(values) / 10 and _roughness(values) < SMOOTH / 2)
 
 
 def leading_column(table: Table) -> int:

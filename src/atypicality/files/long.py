@@ -9,6 +9,7 @@ import numpy as np
 from atypicality.arrays import IntArray
 from atypicality.errors import InputError
 from atypicality.files import limits
+from atypicality.files.asides import without_computed_rows
 from atypicality.files.axis_names import axis_unit, names_axis, names_measurements
 from atypicality.sample.choices import Choices
 from atypicality.sample.labels import check_labels, combinations
@@ -54,7 +55,7 @@ def _value_columns(table: Table, measurement: int) -> list[int]:
 
 
 def read_long(table: Table, choices: Choices) -> Sample:
-    width = len(table.header)
+    width, choices = len(table.header), choices.among(table.header)
     measurement = width - 2 if (found := _measurement_column(table)) is None else found
     if not 3 <= width <= MOST_COLUMNS or not (candidates := _value_columns(table, measurement)):
         raise InputError(
@@ -76,6 +77,7 @@ def read_long(table: Table, choices: Choices) -> Sample:
         name for c, name in enumerate(table.header) if c not in {measurement, value, unit, *identifying}
     ]:
         wide = wide.noting(f"Not used: {listed(filter(None, unused))}.")
+    wide = without_computed_rows(wide)
     ignore = tuple(name for name in choices.ignore if key(name) not in map(key, table.header))
     sample = sample_from_table(wide, replace(choices, ignore=ignore))
     return sample if sample.axis is None else replace(sample, axis_unit=axis_unit(table.header[measurement]))

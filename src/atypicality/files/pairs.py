@@ -33,7 +33,7 @@ def plainly_pairs(table: Table) -> bool:
         if (
             _twins(table, first, second)
             and shared
-            and len(distinct) >= max(len(everyone), 0.6 * len(left), fewest)
+            and len(distinct) >= max(len(everyone), 0.45 * len(left), fewest)
         ):
             return True
     return False
@@ -46,7 +46,7 @@ def pair_columns(table: Table) -> tuple[int, int] | None:
         distinct = len(set(zip(left, right, strict=True)))
         overlapping = len(set(left) & set(right)) > 0.3 * len({*left, *right})
         worded = not np.isfinite(table.numbers[0, [first, second]]).any()
-        if 2 * distinct > len(left) and (overlapping or worded or _twins(table, first, second)):
+        if 2 * distinct >= len(left) and (overlapping or worded or _twins(table, first, second)):
             twins = _twins(table, first, second) and distinct == len(left)
             evidence[first, second] = (twins, overlapping, distinct, worded)
     if not evidence:

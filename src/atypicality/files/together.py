@@ -10,10 +10,11 @@ from atypicality.files.paths import Listing
 from atypicality.files.stacking import stacked
 from atypicality.sample.choices import Choices
 from atypicality.sample.names import key
+from atypicality.sample.objects import replicates_in_names
 from atypicality.sample.sample import Sample
 from atypicality.sample.selection import narrowed
 
-FILE, FOLDER = "file", "folder"
+FILE, FOLDER, OBJECT = "file", "folder", "object"
 
 
 def read_together(listing: Listing, options: Options, choices: Choices) -> Sample:
@@ -29,8 +30,11 @@ def read_together(listing: Listing, options: Options, choices: Choices) -> Sampl
     labels = {FILE: [entry.path.stem for entry in entries], **sample.labels}
     if listing.by_folder or FOLDER in map(key, choices.labels):
         labels = {FOLDER: [entry.folder for entry in entries], **labels}
+    if not choices.object and len(sample) == len(parts) and (named := replicates_in_names(labels[FILE])):
+        labels |= {OBJECT: named[0], "replicate": named[1]}
+        outer = replace(outer, object=(FOLDER, OBJECT) if listing.by_folder else (OBJECT,))
     unspoken = choices.source is None and choices.group is None
-    if listing.by_folder and unspoken and FOLDER not in map(key, outer.ignore + outer.object):
+    if listing.by_folder and unspoken and FOLDER not in map(key, choices.ignore + choices.object):
         outer, sample = replace(outer, source=FOLDER), sample.noting("Each folder is one source.")
     return replace(narrowed(replace(sample, labels=labels), outer), unfound=sample.unfound)
 

@@ -55,8 +55,7 @@ class Recipe:
 
         Point by point they would all look equally unlike, and marks of any tool would pass as consistent.
         """
-        from_start = sample.curves is not None if sample.axis is None else sample.axis[0] == 0
-        if self.score is not None or not from_start:
+        if self.score is not None or (sample.axis is None and sample.curves is None):
             return self, ()
         objects = sample.averaged()
         curves, sources = objects.curves or list(objects.values), objects.sources or [""] * len(objects)

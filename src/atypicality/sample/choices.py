@@ -1,10 +1,10 @@
 """What the user has said about a table's columns and its incomplete cells."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from atypicality.errors import InputError, check_choice
-from atypicality.sample.names import key
+from atypicality.sample.names import key, position
 
 MISSING = ("refuse", "drop-columns", "drop-rows")
 BELOW_LIMIT = {"half": 0.5, "limit": 1.0, "zero": 0.0}
@@ -23,6 +23,8 @@ class Choices:
     """The values of `group` whose rows are wanted."""
     missing: str = "refuse"
     below_limit: str | None = None
+    whole_source: bool = False
+    """Whether a + in `source` is part of one column's name."""
 
     def __post_init__(self) -> None:
         check_choice("missing", self.missing, MISSING)
@@ -42,4 +44,11 @@ class Choices:
 
     @property
     def source_columns(self) -> tuple[str, ...]:
-        return tuple(self.source.split("+")) if isinstance(self.source, str) else ()
+        if not isinstance(self.source, str):
+            return ()
+        return (self.source,) if self.whole_source else tuple(self.source.split("+"))
+
+    def among(self, names: Sequence[str]) -> "Choices":
+        """As they apply to columns of these names."""
+        whole = len(self.source_columns) > 1 and position(str(self.source), names) is not None
+        return replace(self, whole_source=True) if whole else self

@@ -2,17 +2,17 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import replace
 
 import numpy as np
 
 from atypicality.arrays import IntArray
 from atypicality.errors import InputError
 from atypicality.sample.choices import BELOW_LIMIT, Choices
-from atypicality.sample.lazy import pick
+from atypicality.sample.lazy import Coded, pick
 from atypicality.sample.names import quoted
 from atypicality.sample.numerals import is_below_limit, is_gap, is_number, stated_limit, written
 from atypicality.sample.table import Table
+from atypicality.sample.units import column_keys
 from atypicality.text import counted, listed
 
 _REPLACED_BY = {"half": "half the stated limit", "limit": "the stated limit", "zero": "zero"}
@@ -55,7 +55,6 @@ def settle_gaps(table: Table, columns: list[int], choices: Choices) -> tuple[Tab
 def _substitute(table: Table, gaps: Mapping[int, IntArray], rule: str | None) -> Table:
     """Refuse mistyped cells, and put numbers for those below the limit if the user has said how."""
     replaced: dict[str, int] = {}
-    limits: dict[int, tuple[float, float]] = {}
     for column, rows in gaps.items():
         values: dict[str, float] = {}
         for row, text in zip(rows.tolist(), pick(table.texts[column], rows), strict=True):
@@ -67,15 +66,25 @@ def _substitute(table: Table, gaps: Mapping[int, IntArray], rule: str | None) ->
             if values[cell] == values[cell]:
                 table.numbers[row, column] = values[cell]
                 replaced[table.title(column)] = replaced.get(table.title(column), 0) + 1
-        stated = ((stated_limit(cell, table.mark), value) for cell, value in values.items() if value == value)
-        if highest := max((pair for pair in stated if 0 < pair[0] < np.inf), default=None):
-            limits[column] = highest
     if rule is None or not replaced:
         return table
-    return replace(table, limits=limits).noting(
+    return table.noting(
         f"{counted(sum(replaced.values()), 'cell')} below the limit of detection, in {listed(replaced, 30)}, "
         f"taken as {_REPLACED_BY[rule]} (--below-limit {rule})."
     )
+
+
+def stated_limits(table: Table, columns: list[int], rule: str | None) -> dict[str, tuple[float, float]]:
+    """By `column_keys`, the highest limit that a remaining cell states, and the number that was put for it."""
+    if rule is None or not table.texts.keys() & columns:
+        return {}
+    limits = {}
+    for column, name in zip(columns, column_keys(list(map(table.title, columns))), strict=True):
+        cells = Coded.of(table.texts.get(column, ())).texts
+        stated = (stated_limit(cell.strip(), table.mark) for cell in cells)
+        if highest := max((limit for limit in stated if 0 < limit < np.inf), default=0):
+            limits[name] = highest, BELOW_LIMIT[rule] * highest
+    return limits
 
 
 def _stand_in(cell: str, rule: str | None, mark: str) -> float:

@@ -82,7 +82,7 @@ def _named_by_numbers(samples: Sequence[Sample]) -> list[Sample]:
 def _by_position(samples: Sequence[Sample]) -> Sequence[Sample]:
     widths = [sample.values.shape[1] for sample in samples]
     if len(set(widths)) > 1:
-        if any(sample.curves is not None for sample in samples):
+        if min(widths) > 1 and any(sample.curves is not None for sample in samples):
             return [sample.with_columns(np.arange(min(widths))) for sample in _with_curves(samples)]
         other = next(sample for sample, width in zip(samples, widths, strict=True) if width != widths[0])
         for wide, narrow in ((samples[0], other), (other, samples[0])):

@@ -16,6 +16,7 @@ from atypicality.text import listed
 
 
 def narrowed(sample: Sample, choices: Choices) -> Sample:
+    choices = choices.among([*sample.labels, *sample.measurements])
     for name in choices.labels:
         sample = as_label(sample, name)
     if choices.columns or choices.ignore:

@@ -41,8 +41,6 @@ class Table:
     column_word: str = "column"
     """What messages call a column: a table that was turned on its side has them as rows."""
     single_precision: bool = False
-    limits: Mapping[int, tuple[float, float]] = field(default_factory=dict)
-    """For each column in which numbers were put for cells such as <0.05, the highest limit and its number."""
 
     def __len__(self) -> int:
         return len(self.numbers)

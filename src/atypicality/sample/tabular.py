@@ -10,7 +10,7 @@ from atypicality.errors import InputError
 from atypicality.sample.axes import axis_of
 from atypicality.sample.choices import Choices
 from atypicality.sample.compaction import keep_columns
-from atypicality.sample.gaps import settle_gaps
+from atypicality.sample.gaps import settle_gaps, stated_limits
 from atypicality.sample.labels import check_labels, name_objects, side_by_side
 from atypicality.sample.lazy import Deferred, Prefixed, numbered
 from atypicality.sample.names import find
@@ -21,7 +21,7 @@ from atypicality.sample.sample import Sample
 from atypicality.sample.sources import source_labels
 from atypicality.sample.table import Table
 from atypicality.sample.tidying import tidy
-from atypicality.sample.units import column_keys, split_unit
+from atypicality.sample.units import split_unit
 from atypicality.sample.vocabulary import Role, role
 from atypicality.text import counted, listed
 
@@ -32,10 +32,11 @@ def sample_from_table(table: Table, choices: Choices) -> Sample:
     """The sample takes over the table's memory, so the table must not be used again."""
     if not len(table):
         raise InputError(f"{table.origin.name} has no rows of measurements.")
+    choices = choices.among(table.header)
     if choices.source is not None and not isinstance(choices.source, str):
         given = source_labels(choices.source, len(table), table.origin.name)
         table, choices = _with_label(table, SOURCE, given), replace(choices, source=SOURCE)
-    table = table if choices.object else _with_replicates_apart(table)
+    table = table if choices.object or len(table) == 1 else _with_replicates_apart(table)
     roles = assign_roles(table, choices)
     table, columns = settle_gaps(_members(_filled(table, roles), choices), roles.measurements, choices)
     labels = {table.title(column): table.labels(column) for column in roles.labels}
@@ -61,7 +62,7 @@ def sample_from_table(table: Table, choices: Choices) -> Sample:
         counters={table.title(column): int(np.searchsorted(columns, column)) for column in roles.counters},
         dropped=tuple(map(table.title, sorted(set(roles.measurements) - set(columns)))),
         unfound=roles.unfound,
-        limits=_limits(table, columns),
+        limits=stated_limits(table, columns, choices.below_limit),
         single_precision=table.single_precision,
     )
     return sample.noting(*describe(sample), note, *doubts)
@@ -70,11 +71,6 @@ def sample_from_table(table: Table, choices: Choices) -> Sample:
 def _units(table: Table, names: Sequence[str]) -> dict[str, str]:
     stated = names if table.units or any(map("".join(names).__contains__, ")]")) else ()
     return {name: unit for name in stated if (unit := table.units.get(name) or split_unit(name)[1])}
-
-
-def _limits(table: Table, columns: list[int]) -> dict[str, tuple[float, float]]:
-    names = column_keys(list(map(table.title, columns))) if table.limits else ()
-    return {name: table.limits[c] for c, name in zip(columns, names, strict=False) if c in table.limits}
 
 
 def describe(sample: Sample) -> list[str]:
@@ -116,6 +112,7 @@ def _with_label(table: Table, name: str, cells: Sequence[str]) -> Table:
         header=[*table.header, name],
         numbers=np.column_stack([table.numbers, np.full(len(table), np.nan)]),
         texts={**table.texts, len(table.header): cells},
+        known_labels=table.known_labels | {len(table.header)},
     )
 
 

@@ -162,7 +162,7 @@ def _settings(result: Comparison) -> list[tuple[str, str | None]]:
         ("Threshold (α)", None if result.test.is_rule else f"{result.alpha:g}"),
         ("Order of measurement", _ORDERS[result.order]),
         ("Known objects", listed(result.material.names[: result.n_known], 60)),
-        ("Measurements", shared.measurements_line(result.measurements, result.known)),
+        ("Measurements", shared.measurements_line(result.measurements, result.known, result.material.curves)),
         *shared.recipe_settings(result.material.recipe),
     ]
     if result.evidence is not None:

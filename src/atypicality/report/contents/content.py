@@ -1,6 +1,6 @@
 """What every report has, and the pieces that several share."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence, Sized
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -48,9 +48,15 @@ def numbers_of(material: Material, rows: slice = slice(None)) -> Sequence[FloatA
     return material.curves[rows] if material.curves else [material.plain[rows]]
 
 
-def measurements_line(names: Sequence[str], sample: Sample | None = None) -> str | None:
+def measurements_line(
+    names: Sequence[str], sample: Sample | None = None, curves: Sequence[Sized] | None = None
+) -> str | None:
+    """`curves` are the whole profiles, if those were compared."""
     if not len(names):
         return None
+    if curves is not None:
+        lengths = sorted({min(map(len, curves)), max(map(len, curves))})
+        return f"Whole profiles, of {' to '.join(f'{length:,}' for length in lengths)} points"
     if sample is not None and sample.axis is not None:
         extent = f"from {sample.axis[0]:.6g} to {sample.axis[-1]:.6g} {sample.axis_unit or ''}"
         return f"{counted(len(names), 'point')} {extent}".strip()

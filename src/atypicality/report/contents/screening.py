@@ -38,7 +38,7 @@ def content(result: Screening) -> Content:
     settings = [
         ("Method", result.test.title),
         ("Threshold (α)", f"{result.alpha:g}"),
-        ("Measurements", shared.measurements_line(names, result.sample)),
+        ("Measurements", shared.measurements_line(names, result.sample, result.material.curves)),
         *shared.recipe_settings(result.material.recipe),
     ]
     data = {"objects": shared.numbers_of(result.material)}
