@@ -228,7 +228,30 @@ def test_coarse_columns_hold_the_level_on_another_scale(change, options):
     assert found.count("different") <= 15
 
 
-def test_traces_that_come_and_go_do_not_exclude_on_a_few_knowns():
-    cases = np.random.default_rng(0).normal(10, 1, (400, 4, 8)).round(3)
-    cases[..., 4:] *= cases[..., 4:] > [9.3, 9.8, 10.2, 10.7]
-    assert [at.compare(rows[:3], rows[3:]).conclusion for rows in cases].count("different") <= 20
+@pytest.mark.parametrize("undetected", [0, 4.5])
+def test_traces_that_come_and_go_do_not_exclude_on_a_few_knowns(undetected):
+    cases = np.random.default_rng(0).normal(10, 1, (400, 5, 8)).round(3)
+    cases[..., 4:] = np.where(cases[..., 4:] > [9.3, 9.8, 10.2, 10.7], cases[..., 4:], undetected)
+    assert [at.compare(rows[:4], rows[4:]).conclusion for rows in cases].count("different") <= 20
+    assert sum(at.screen(rows).flagged.any() for rows in cases) <= 32
+
+
+def test_a_peak_far_above_every_trace_still_excludes_and_leads_the_differences():
+    rows = np.random.default_rng(0).normal(size=(6, 200)).round(3)
+    rows *= rows > 1
+    rows[:, 150:153] = 0
+    rows[5, 150:153] = 90, 200, 120
+    result = at.compare(rows[:5], rows[5:])
+    assert result.conclusion == "different" and result.explanation.drivers[0].name == "152"
+
+
+@pytest.mark.parametrize("m", [1, 3])
+def test_scores_that_part_the_groups_completely_are_never_consistent(m):
+    groups = np.repeat([0, 1], [3, m])
+    for seed in range(20):
+        noise = np.triu(np.random.default_rng(seed).normal(size=(3 + m, 3 + m)), 1)
+        exploding = np.exp(1.5 + noise + noise.T + 26 * (groups != groups[:, None])) * ~np.eye(
+            3 + m, dtype=bool
+        )
+        for scores, kind in (exploding, "distance"), (1.0 * (groups == groups[:, None]), "similarity"):
+            assert at.compare_scores(scores, range(3), range(3, 3 + m), kind).conclusion != "consistent"

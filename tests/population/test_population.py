@@ -261,3 +261,19 @@ def test_sources_measured_in_two_batches_are_one_source_each():
     frame = pd.DataFrame(np.vstack([*stack[:, :4], *stack[:, 4:] + 0.5])).add_prefix("x")
     frame["batch"], frame["pane"] = np.repeat(["A", "B"], 80), np.tile(np.repeat(range(20), 4), 2)
     assert len(at.Population(frame, "pane").sources) == 20
+
+
+def test_sources_of_two_objects_do_not_make_a_plain_difference_consistent():
+    population, cases = population_of(sources(40, 2)), sources(20, 8, seed=1)
+    results = [at.compare(rows[:5], rows[5:] + 3, population=population) for rows in cases]
+    assert "consistent" not in [result.conclusion for result in results]
+    doubted = next(result for result in results if result.to_dict()["cause"] == "small_sources")
+    assert "8 or more objects" in doubted.advice[1]
+
+
+def test_sources_of_one_object_do_not_change_the_random_match_probability():
+    stack, rows = sources(24, 9, features=2), sources(1, 8, features=2, seed=1)[0]
+    singles = sources(30, 1, features=2, seed=2)
+    both = at.Population(np.vstack([*stack, *singles]), [*np.repeat(range(24), 9), *range(24, 54)])
+    found, expected = (at.compare(rows[:5], rows[5:], population=p) for p in (both, population_of(stack)))
+    assert found.random_match_probability == expected.random_match_probability > 0

@@ -158,3 +158,14 @@ def test_a_shift_in_a_population_is_found_about_as_often_as_compare_finds_it():
 def test_what_cannot_be_planned_is_refused(keywords, message):
     with pytest.raises(at.InputError, match=message):
         plan(**keywords)
+
+
+def test_a_coarse_pilot_promises_what_compare_gives_on_such_data():
+    rng = np.random.default_rng(0)
+    pilot, cases = rng.normal(20, 0.3, (200, 5)).round(), rng.normal(20, 0.3, (200, 6, 5))
+    cases[:, 5] += 3 * pilot.std(axis=0)
+    results = [at.compare(rows[:5], rows[5:], order="random") for rows in cases.round()]
+    chances = plan(3, n_known=5, n_questioned=1, pilot=pilot, simulations=400).chances
+    assert chances["rejected"] == pytest.approx(np.mean([r.pvalue <= 0.05 for r in results]), abs=0.12)
+    found = np.mean([r.conclusion == "different" for r in results])
+    assert chances["different_if_interleaved"] == pytest.approx(found, abs=0.05)

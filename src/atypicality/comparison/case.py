@@ -8,16 +8,19 @@ from atypicality.arrays import BoolArray, FloatArray, IntArray
 from atypicality.methods import rotation
 from atypicality.methods.drift import drift_pvalues
 from atypicality.methods.gaussian import gaussian_pvalues, least_lone_pvalue, lenient_pvalues
-from atypicality.methods.measurements import Measurements
 from atypicality.methods.method import for_each
 from atypicality.methods.objects import Objects
 from atypicality.methods.per_case import every, some
 from atypicality.methods.relabelling import relabellings
+from atypicality.methods.scores import Scores
+from atypicality.methods.traces import without_traces
 from atypicality.once import once
 
 WILD = 0.01
 """The level at which one known object is said to stand apart from the others."""
 _MOST_WILD = 8
+_FAR_BEYOND = 10
+"""Times the range of the scores within the groups."""
 
 
 def most_remote(objects: Objects) -> tuple[IntArray, FloatArray]:
@@ -61,9 +64,19 @@ class Cases:
         return cautious <= self.alpha / min(max(self.relabellings, 6), 20)
 
     def _cautious_tail(self, objects: Objects) -> FloatArray:
-        if isinstance(objects, Measurements):
-            objects = objects.without_traces(self.n)
-        return rotation.tail(objects, self.n, caution=2)
+        return rotation.tail(without_traces(objects, self.n), self.n, caution=2)
+
+    def separated(self, wanted: BoolArray) -> BoolArray:
+        """Whether every score between the groups lies far beyond all those within them.
+
+        Saturated or exploding scores are then no points in space, and the Gaussian tail can make nothing of them.
+        """
+        if not isinstance(self.objects, Scores) or self.n < 3:
+            return np.zeros_like(wanted)
+        apart, known = self.objects.apart(), np.arange(len(self.objects)) < self.n
+        within = apart[:, (known == known[:, None]) & ~np.eye(len(known), dtype=bool)]
+        gap = apart[:, : self.n, self.n :].min(axis=(1, 2)) - within.max(axis=1)
+        return wanted & (gap > _FAR_BEYOND * np.ptp(within, axis=1))
 
     def suspect(self, wanted: BoolArray) -> BoolArray:
         """Whether a lone questioned object would fail if all objects were equally noisy."""

@@ -23,6 +23,7 @@ class Cause(IntEnum):
     ONE_OBJECT = 8
     WILD_KNOWN = 9
     FLOOR = 10
+    SMALL_SOURCES = 11
 
     @property
     def conclusion(self) -> str:
@@ -53,6 +54,9 @@ def causes(cases: Cases, method: Method, group: Outcome, each: Callable[[BoolArr
     passed, cause = ~failed, np.zeros(len(failed), dtype=np.intp)
     if method.is_rule or method.allows_for_drift:
         cause[failed] = Cause.RULE if method.is_rule else Cause.POPULATION
+        if method.doubts is not None and some(passed):
+            doubted = method.doubts(cases.objects.cases(passed), cases.n) <= cases.alpha
+            cause[passed.nonzero()[0][doubted]] = Cause.SMALL_SOURCES
     else:
         if some(failed):
             _explain_failures(cause, cases, failed)
@@ -84,4 +88,6 @@ def _question_passes(
         doubted = first if method.has_floor else cases.suspect(first)
         cause[doubted] = Cause.FLOOR if method.has_floor else Cause.FEW_OBJECTS
         passed = passed ^ doubted
+    if cases.below_floor and some(doubted := cases.separated(passed)):
+        cause[doubted], passed = Cause.FEW_OBJECTS, passed ^ doubted
     cause[cases.hidden_by_wild_known(passed)] = Cause.WILD_KNOWN

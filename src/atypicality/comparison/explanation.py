@@ -72,6 +72,10 @@ def _drivers(material: Material, n: int, known: Sample) -> list[Driver]:
     assert material.rows is not None and material.plain is not None
     plain, differences = material.plain, standardized_differences(material.rows, n)
     left = np.abs(differences)
+    if (known.axis is not None or not known.named) and np.count_nonzero(tied := left > _MOST_SDS / 10) > 1:
+        # The points of a curve share a unit, so of those that are constant among the knowns the largest leads.
+        sizes = np.abs(plain[n:, tied].mean(axis=0) - plain[0, tied])
+        left[tied] *= 1 + sizes / (sizes.max() + 1e-300) / 2
     drivers: list[Driver] = []
     while len(drivers) < SHOWN and left.max() > 0:
         first = last = peak = int(left.argmax())

@@ -36,6 +36,8 @@ _REASONS = {
     "knowns. Without it and any others like it, the questioned objects differ.",
     Cause.FLOOR: "The questioned objects are as far apart from the known ones as this test can show, but with "
     "so few objects it can never reach the level asked for.",
+    Cause.SMALL_SOURCES: f"{_MORE_THAN_CHANCE} when judged alone. The population's sources have too few objects to "
+    "show whether drift explains that, and the p-value below assumes that it may.",
 }
 _POPULATION = (
     "Give past measurements of 20 or more other sources (--population FILE --source COLUMN). They show how much one "
@@ -74,11 +76,12 @@ def _more_knowns(result: "Comparison") -> str:
 
 def advice(result: "Comparison") -> list[str]:
     cause = result.cause
-    if cause is Cause.DRIFT:
+    if cause in (Cause.DRIFT, Cause.SMALL_SOURCES):
+        larger = f"Give a population whose sources have {len(result.material)} or more objects each."
         return [
             "Measure again with known and questioned objects interleaved in random order, and give "
             "--order random. If they were measured that way, give it now.",
-            _POPULATION,
+            _POPULATION if cause is Cause.DRIFT else larger,
         ]
     if cause in (Cause.FEW_OBJECTS, Cause.FLOOR):
         return [f"{_more_knowns(result).capitalize()}.", _POPULATION]
@@ -191,6 +194,11 @@ def _model_notes(result: "Comparison") -> list[str]:
             found.append(
                 f"The population's sources have too few objects for this design. It was calibrated on "
                 f"{calibration.cut.n} against {calibration.cut.m} and scaled, so longer drift is not measured."
+            )
+        if (tried := evidence.random_match.questioned) < result.n_questioned:
+            found.append(
+                f"Few sources have {result.n_questioned} objects, so the random match probability is that of "
+                f"{counted(tried, 'questioned object')}. That of this case is likely to be lower."
             )
         if result.conclusion == ("different" if evidence.likelihood_ratio > 1 else "consistent"):
             found.append(

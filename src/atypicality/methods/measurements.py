@@ -45,25 +45,16 @@ class Measurements(Objects):
             return plain
         values = _with_differences(rows)
         if steps is not None or resolution(values[:, count:]) is not None:
-            steps = np.maximum(recorded_step(rows), 0 if steps is None else steps)
-            steps = np.concatenate([steps, np.hypot(steps[1:], steps[:-1])])
+            steps = _with_steps_of_differences(np.maximum(recorded_step(rows), 0 if steps is None else steps))
         return cls(values[None], count, steps)
+
+    def steps_from(self, steps: FloatArray) -> FloatArray:
+        """Of all of `values`, from those of the measurements."""
+        return steps if self.values.shape[2] == self.count else _with_steps_of_differences(steps)
 
     def alike(self, rows: FloatArray) -> Self:
         """Other cases of the same measurements, treated as these are."""
         return replace(self, values=rows if self.values.shape[2] == self.count else _with_differences(rows))
-
-    def without_traces(self, n: int) -> Self:
-        """Without the columns that are 0 in every known, in cases where others come and go among the knowns.
-
-        Zero then stands for "not detected", and a few knowns often lack a trace that their source has.
-        """
-        if self.steps is None:
-            return self
-        zeros = self.values[:, :n] == 0
-        absent = zeros.all(axis=1)
-        traces = absent & (zeros.any(axis=1) ^ absent)[:, : self.count].any(axis=1, keepdims=True)
-        return replace(self, values=self.values * ~traces[:, None]) if traces.any() else self
 
     def take(self, index: IntArray) -> Self:
         taken = self.values.take(index, axis=1).reshape(-1, index.shape[-1], self.values.shape[2])
@@ -152,6 +143,10 @@ def _with_differences(rows: FloatArray) -> FloatArray:
     differences = np.diff(rows, axis=-1)
     varies = np.ptp(differences, axis=-2, keepdims=True) > 4 * RELATIVE_NOISE * np.abs(rows).max()
     return np.concatenate([rows, differences * varies], axis=-1)
+
+
+def _with_steps_of_differences(steps: FloatArray) -> FloatArray:
+    return np.concatenate([steps, np.hypot(steps[1:], steps[:-1])])
 
 
 def _smooth(points: FloatArray) -> bool:

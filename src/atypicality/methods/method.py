@@ -38,6 +38,8 @@ class Method:
     """Whether one object's own outcome may make a group that passes inconclusive."""
     allows_for_drift: bool = False
     """Calibrated on other sources, so that its p-value needs no further check."""
+    doubts: Callable[[Objects, int], FloatArray] | None = None
+    """For such a method, a p-value at or below whose threshold a case that passes is not to be called consistent."""
     extremities: Callable[[Objects, int], FloatArray] | None = None
     """For a test by rank, its statistic for each case and relabelling."""
     has_floor: bool = False

@@ -95,11 +95,20 @@ class Background:
         def test(objects: Objects, n: int) -> Outcome:
             return self.calibration(Design(n, len(objects) - n, order)).test(self.comparable(objects), n)
 
+        def doubts(objects: Objects, n: int) -> FloatArray:
+            return self.calibration(Design(n, len(objects) - n, order)).unexcused(self.comparable(objects), n)
+
         description = (
             "Other sources were cut into known and questioned objects as this case is, to learn how objects of "
             "one source differ. The p-value is this case's rank among such cases, each from a source that was "
             "left out of the learning."
         )
         return Method(
-            "population", "test calibrated on a population", description, test, 1, allows_for_drift=True
+            "population",
+            "test calibrated on a population",
+            description,
+            test,
+            1,
+            allows_for_drift=True,
+            doubts=doubts,
         )

@@ -77,6 +77,18 @@ class Calibration:
         bonferroni = np.minimum(pvalues / say, alone / (1 - say))
         return Outcome(-np.log10(bonferroni), np.minimum(bonferroni, 1))
 
+    def unexcused(self, objects: Objects, n: int) -> FloatArray:
+        """The p-value if only the drift that was measured is allowed for. `test` allows for more."""
+        if self.cut == self.design or n < 2 or not self.may_drift:
+            return np.ones(len(objects.values))
+        alone = np.asarray(rotation.test(objects, n).pvalue)
+        # Sources of two objects show no drift at all.
+        return (
+            alone
+            if self.cut.size == 2
+            else np.maximum(alone, self.null.pvalues(self.statistics(objects), self.independent))
+        )
+
     def likelihood_ratios(self, objects: Objects) -> FloatArray:
         raw = None
         if self.two_level is not None and isinstance(objects, Measurements):

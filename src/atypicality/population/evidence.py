@@ -14,7 +14,7 @@ from atypicality.methods.proportion import clopper_pearson
 from atypicality.methods.scores import Scores
 from atypicality.once import once
 from atypicality.population import splits
-from atypicality.population.background import Background
+from atypicality.population.background import LEAST_INDEPENDENT, Background
 from atypicality.population.calibration import Calibration
 from atypicality.population.covariance import source_means
 from atypicality.population.likelihood_ratio import OTHER_SOURCE, SAME_SOURCE
@@ -35,6 +35,8 @@ class RandomMatch:
     sources: int
     for_these_knowns: bool
     """False when the knowns have no scores against the population, and it is that of its own pairs."""
+    questioned: int
+    """How many objects of each source were tried."""
 
 
 def unlike(background: Background, case: Material, design: Design) -> str | None:
@@ -106,7 +108,8 @@ class Evidence:
     def random_match(self) -> RandomMatch:
         n, rng = self.design.n, np.random.default_rng(0)
         sizes = sorted(map(len, self.background.groups))
-        design = self.design._replace(m=min(self.design.m, sizes[len(sizes) // 2]))
+        enough = sizes[max(len(sizes) // 2, len(sizes) - LEAST_INDEPENDENT)]
+        design = self.design._replace(m=min(self.design.m, enough))
         groups = [group for group in self.background.groups if len(group) >= design.m]
         each = int(np.clip(_RUNS // len(groups), 1, 8))
         questioned = np.vstack([splits.runs(group, design.m, each, design.order, rng) for group in groups])
@@ -131,7 +134,9 @@ class Evidence:
         )
         share = float(np.mean(pvalues > self.alpha))
         own = self.case.rows is not None or known is not None
-        return RandomMatch(share, clopper_pearson(share, len(groups), 1 - CONFIDENCE)[1], len(groups), own)
+        return RandomMatch(
+            share, clopper_pearson(share, len(groups), 1 - CONFIDENCE)[1], len(groups), own, design.m
+        )
 
     def _against_knowns(self, questioned: IntArray) -> Objects:
         knowns, material = self.case.take(np.arange(self.design.n)), self.background.material

@@ -8,15 +8,18 @@ import numpy as np
 from atypicality.arrays import FloatArray
 from atypicality.errors import InputError
 from atypicality.methods.material import Material, Recipe
+from atypicality.methods.measurements import Measurements
 from atypicality.methods.resolution import RELATIVE_NOISE
 from atypicality.sample.intake import as_sample
 from atypicality.sample.matching import match
 from atypicality.sample.sources import check_one_source
-from atypicality.studies.scenarios import NormalSource
+from atypicality.studies.scenarios import NormalSource, Rounding
 from atypicality.text import counted, listed
 
 FEWEST_OBJECTS = 5
 MOST_FEATURES = 5000
+_COARSE = 0.5
+"""A step of fewer standard deviations costs hardly any power."""
 
 
 def from_pilot(pilots: Sequence[Any], recipe: Recipe) -> NormalSource:
@@ -25,7 +28,8 @@ def from_pilot(pilots: Sequence[Any], recipe: Recipe) -> NormalSource:
     name = listed(dict.fromkeys(sample.origin.name for sample in samples))
     for sample in samples:
         check_one_source(sample)
-    groups = [np.asarray(Material.of([sample], recipe).rows) for sample in samples]
+    materials = [Material.of([sample], recipe) for sample in samples]
+    groups = [np.asarray(material.rows) for material in materials]
     residuals = np.vstack([rows - rows.mean(axis=0) for rows in groups])
     dof = len(residuals) - len(groups)
     if dof < FEWEST_OBJECTS - 1:
@@ -60,7 +64,13 @@ def from_pilot(pilots: Sequence[Any], recipe: Recipe) -> NormalSource:
     # A transform such as the derivative can leave fewer columns, which then have no names.
     names = samples[0].measurements if len(samples[0].measurements) == len(spreads) else ()
     named = {name: float(spread) for name, spread, used in zip(names, spreads, varies, strict=False) if used}
-    return NormalSource(direction, _loadings(residuals[:, varies] / spreads[varies], dof), notes, named)
+    standardised, rounding = residuals[:, varies] / spreads[varies], None
+    if isinstance(first := materials[0].objects, Measurements) and first.steps is not None:
+        steps = first.steps[: first.count][varies] / spreads[varies]
+        if (coarse := steps >= _COARSE).any():
+            rounding = Rounding(steps * coarse, standardised[0])
+            notes.append(f"Rounded as coarsely as the pilot: {counted(int(coarse.sum()), 'measurement')}.")
+    return NormalSource(direction, _loadings(standardised, dof), notes, named, rounding)
 
 
 def _size(difference: FloatArray) -> float:

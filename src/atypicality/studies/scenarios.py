@@ -73,6 +73,20 @@ def happenings(objects: Objects, trial: Trial, events: Sequence[str], method: Me
     return found
 
 
+class Rounding(NamedTuple):
+    """For each feature, in its SDs: the step in which it is recorded, or 0, and a value that can be recorded."""
+
+    steps: FloatArray
+    values: FloatArray
+
+    def applied(self, objects: Measurements) -> Measurements:
+        rows, coarse = objects.rows.copy(), self.steps > 0
+        rows[..., coarse] = (
+            np.rint((rows - self.values)[..., coarse] / self.steps[coarse]) * self.steps[coarse]
+        )
+        return replace(objects.alike(rows), steps=objects.steps_from(self.steps))
+
+
 @dataclass(frozen=True, eq=False)
 class NormalSource:
     """Objects of SD 1 in every feature: a few shared factors, and independent noise for the rest."""
@@ -83,6 +97,7 @@ class NormalSource:
     """A row for each factor."""
     notes: Sequence[str]
     spreads: dict[str, float]
+    rounding: Rounding | None = None
 
     @property
     def features(self) -> int:
@@ -102,6 +117,7 @@ class NormalSource:
         rows = own * np.sqrt(np.maximum(1 - (self.loadings**2).sum(axis=0), 0)) + shared @ self.loadings
         rows[:, trial.n :] += self.direction * (1 if trial.shift is None else trial.shift)
         objects = replace(Measurements.of(rows[0]), steps=None).alike(np.ascontiguousarray(rows))
+        objects = objects if self.rounding is None else self.rounding.applied(objects)
         return [int(cases.sum()) for cases in happenings(objects, trial, events, ROTATION)]
 
     def chances(self, trial: Trial, events: Sequence[str], count: int) -> dict[str, Rate]:
@@ -114,7 +130,7 @@ class NormalSource:
 
     def ceiling(self, trial: Trial) -> float | None:
         """That of the χ² test which knows the source's mean and SDs."""
-        if len(self.loadings) or np.ptp(self.direction) or trial.shift is None:
+        if len(self.loadings) or self.rounding or np.ptp(self.direction) or trial.shift is None:
             return None
         noncentrality = min(trial.m * self.features * trial.shift**2, 1e7)
         return 1 - float(
