@@ -142,6 +142,7 @@ def races():
         )
     yield Race("whole result, 50 v 200 × 100", partial(whole, *case(50, 200, 100, 1)))
     yield Race("whole result, 1,000 v 200 × 100", partial(whole, *case(1000, 200, 100, 1)))
+    yield Race("whole result, 300 v 200 × 500, one source", partial(whole, *case(300, 200, 500)))
     for features in 20, 1000:
         yield Race(f"screen, 1,000 × {features:,}", partial(at.screen, np.vstack(case(995, 5, features, 3))))
     rows = np.vstack([np.random.default_rng(s).normal(s % 7, size=(12, 18)) for s in range(100)])

@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 
+import atypicality as at
 from atypicality.detectors import DETECTORS, Mahalanobis, OneClassSVM, detect, load, named
 
 ELEMENTS = ["Ca", "Fe", "Zr"]
@@ -290,3 +291,13 @@ def test_saving_over_a_table_and_a_confidence_for_alpha_are_refused(command, tmp
     assert "data file" in command("detect", tmp_path / "training.csv", "--save", tmp_path / "new.csv").err
     assert (tmp_path / "new.csv").read_text() == text
     assert "confidence" in command("detect", tmp_path / "training.csv", "--alpha", 0.95).err
+
+
+@pytest.mark.parametrize(("label", "labelled"), [("pane", True), ("brand", False)])
+def test_groups_that_new_objects_share_do_not_blind_the_detector(label, labelled):
+    rng = np.random.default_rng(0)
+    rows = np.tile(rng.normal(0, 8, (6, 4)), (25, 1)) + rng.normal(size=(150, 4))
+    rows[144:] += 6
+    frame = pd.DataFrame(rows).add_prefix("x").assign(**{label: list("ABCDEF") * 25})
+    new = frame[144:] if labelled else frame[144:].drop(columns=label)
+    assert at.detect(frame[:144], new).flagged.all()

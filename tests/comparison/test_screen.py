@@ -41,3 +41,16 @@ def test_identical_objects_are_not_flagged():
 def test_too_few_objects_are_refused():
     with pytest.raises(at.InputError, match="at least 3 objects; got 2"):
         at.screen([1.0, 2.0])
+
+
+@pytest.mark.parametrize(("usual", "odd"), [(0, 500), (72.1, 30)])
+def test_a_clipped_column_does_not_hide_an_outlier_in_another(usual, odd):
+    rows = np.random.default_rng(0).normal(0, 200, (20, 5)).round(1)
+    rows[:, 0], rows[:, 1] = rows[:, 0].clip(0), [usual] * 19 + [odd]
+    assert at.screen(rows).flagged[19]
+
+
+def test_rare_traces_seldom_flag_a_clean_set():
+    sets = np.random.default_rng(0).normal(1, 0.2, (200, 10, 10)).round(3)
+    sets[..., 6:] *= sets[..., 6:] > 1.2
+    assert sum(at.screen(rows).flagged.any() for rows in sets) <= 30

@@ -149,3 +149,21 @@ def test_a_repeated_code_is_contamination(rng, code):
     rows = rng.normal(size=(200, 4))
     rows[:40, 0] = code
     assert (Ransac().fit(rows).predict(rows[:40]) == -1).all()
+
+
+@pytest.mark.parametrize("size", [30, 60, 200])
+def test_gross_errors_of_varied_size_do_not_set_the_threshold(rng, size):
+    found = []
+    for _ in range(10):
+        rows, new = rng.normal(size=(size, 2)), rng.normal(size=(100, 2))
+        response = rows @ [1, 2] + rng.normal(size=size)
+        response[: size // 5] += rng.uniform(8, 50, size // 5) * rng.choice([-1, 1], size // 5)
+        found.append(np.mean(Ransac().fit(rows, response).predict(new, new @ [1, 2] + 10) < 0))
+    assert np.mean(found) > 0.85
+
+
+def test_nor_do_they_without_a_response(rng):
+    for _ in range(5):
+        rows = rng.normal(size=(200, 2)) @ rng.normal(size=(2, 6)) + rng.normal(0, 0.1, (200, 6))
+        rows[:25] += rng.normal(size=(25, 6)) * rng.uniform(0.3, 5, (25, 1))
+        assert np.all(Ransac().fit(rows[:100]).predict(rows[100:] + 3 * np.eye(6)[2]) < 0)

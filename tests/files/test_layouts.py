@@ -1,6 +1,7 @@
 """Long tables, spectra, folders, and one table with both groups."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import atypicality as at
@@ -223,7 +224,8 @@ def test_traces_are_aligned_wherever_their_axis_starts(save, form):
 def test_a_lone_smooth_column_may_be_a_trace_but_sorted_or_stepped_values_are_objects(read, refusal):
     rng = np.random.default_rng(0)
     assert "--layout columns" in refusal("\n".join(map(str, marks(rng, 1)[0])))
-    for values in np.sort(rng.normal(size=300)), np.repeat([1.5, 7.5, 2.5], 100), rng.normal(size=300):
+    steps, noise = np.repeat([1.5, 7.5, 2.5], 100), rng.normal(size=300)
+    for values in np.sort(noise), steps, steps + noise / 10, noise.cumsum(), noise:
         assert len(read("\n".join(map(str, values)))) == 300
 
 
@@ -241,3 +243,13 @@ def test_items_that_are_equal_only_as_numbers_name_a_matrix(read):
 
 def test_a_source_column_may_have_a_plus_in_its_name(read):
     assert list(read("make+model,x\nA,1.5\nB,2.5\n", source="make+model").sources) == ["A", "B"]
+
+
+@pytest.mark.parametrize("start", [0, 2])
+def test_a_jittering_peak_is_not_aligned_with_one_elsewhere(start):
+    rng, times = np.random.default_rng(0), np.arange(start, 12, 0.01).round(2)
+    centres = np.array([5.9, 6.1, 6.0, 5.85, 6.15, 6.05, 7.5, 7.45, 7.55])[:, None]
+    peaks = pd.DataFrame(1000 * np.exp(-0.5 * ((times - centres) / 0.04) ** 2), columns=times)
+    peaks += rng.normal(0, 2, peaks.shape)
+    result = at.compare(peaks[:6], peaks[6:], order="random")
+    assert result.conclusion != "consistent" and "shifted against one another" in result.notes[0]

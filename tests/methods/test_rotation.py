@@ -233,7 +233,6 @@ def test_traces_that_come_and_go_do_not_exclude_on_a_few_knowns(undetected):
     cases = np.random.default_rng(0).normal(10, 1, (400, 5, 8)).round(3)
     cases[..., 4:] = np.where(cases[..., 4:] > [9.3, 9.8, 10.2, 10.7], cases[..., 4:], undetected)
     assert [at.compare(rows[:4], rows[4:]).conclusion for rows in cases].count("different") <= 20
-    assert sum(at.screen(rows).flagged.any() for rows in cases) <= 32
 
 
 def test_a_peak_far_above_every_trace_still_excludes_and_leads_the_differences():

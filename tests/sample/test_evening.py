@@ -107,3 +107,13 @@ def test_a_limit_in_a_row_that_is_left_out_counts_for_nothing(tmp_path):
     (tmp_path / "t.csv").write_text("Li7,Pb208\n1.5,1.1\nNA,<50\n2.5,<0.2\n")
     sample = at.read(tmp_path / "t.csv", below_limit="half", missing="drop-rows")
     assert list(sample.limits.values()) == [(0.2, 0.1)]
+
+
+def test_one_high_limit_in_training_leaves_a_detector_as_it_was(tmp_path):
+    rng = np.random.default_rng(7)
+    cells = ["<1", *rng.normal(0.5, 0.05, 99).round(3)]
+    rows = rng.normal(size=(100, 3))
+    training, new = (
+        with_trace(tmp_path, rows[part], cells[part], "t.csv", "half") for part in (slice(50), slice(50, 100))
+    )
+    assert holds_level(at.detect(training, detector="mahalanobis").detector.pvalues(new))

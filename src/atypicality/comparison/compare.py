@@ -184,7 +184,7 @@ def _compare(
         )
         remarks += said
         method = method if evidence is None else evidence.background.method(settings.order)
-    _check_method(method, material, n, remarks)
+    _check_method(method, material, n, remarks, known)
     others = settings.others and tuple(
         m for m in settings.others if m is not method and material.suits(m) and n >= m.minimum_known
     )
@@ -204,10 +204,17 @@ def _compare(
     )
 
 
-def _check_method(method: Method, material: Material, n: int, remarks: tuple[str, ...]) -> None:
+def _check_method(
+    method: Method, material: Material, n: int, remarks: tuple[str, ...], known: Sample | None
+) -> None:
     material.check_suits(method)
     if n < method.minimum_known:
         lone = " With a population, one is enough." if method is DEFAULT and not remarks else ""
+        if known is not None and known.objects is not None:
+            lone += (
+                f" The {len(known):,} rows of {known.origin.name} are labelled as replicates, and were averaged. "
+                "If they are separate objects, give --object with the column that tells them apart (or file)."
+            )
         raise InputError(
             f"The method {method.name} needs at least {counted(method.minimum_known, 'known object')}; "
             f"got {n}.{lone} {' '.join(remarks)}".strip()

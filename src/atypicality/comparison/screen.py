@@ -37,7 +37,7 @@ _LOOK_PAST = 8
 _TAILS_AT_ONCE = 64
 _CLIPPED = (
     "Many values sit at a floor or a ceiling, as undetected traces and clipped readings do. Clean sets of such "
-    "data often get a flag: see which measurement gives it."
+    "data often get a flag, so see which measurement gives it. A lone trace like the others' gets none."
 )
 
 
@@ -81,7 +81,7 @@ class Screening:
             "One object in every set is the most unusual, so a flag always assumes Gaussian (bell-shaped) "
             f"variation. Then at most {percent(self.alpha)} of clean sets get any flag; skewed or heavy-tailed "
             "measurements get more. Drift is not allowed for.",
-            *([_CLIPPED] if self.flagged.any() and is_clipped(self.material.objects) else []),
+            *([_CLIPPED] if is_clipped(self.material.objects) else []),
             "A flag is a reason to look at an object again. No flag does not show that all share a source.",
             *(["The p column holds the dissertation's values, which are not valid p-values. The adjusted ones "
             "come from their calibrated form."] if self.test.calibrated else []),
@@ -192,7 +192,7 @@ def _refitted(objects: Objects, method: Method) -> FloatArray:
     return np.concatenate([np.asarray(method.test(objects.take(line), size - 1).pvalue) for line in lines])
 
 
-def _ranked(objects: Objects, kept: IntArray, clipped: bool) -> tuple[IntArray, FloatArray, FloatArray]:
+def _ranked(objects: Objects, kept: IntArray) -> tuple[IntArray, FloatArray, FloatArray]:
     """Some objects from most to least remote, their p-values by rank, and the first ones' Gaussian tails."""
     part = objects.take(kept[None])
     extremity = rotation.lone_extremities(part)[0]
@@ -200,39 +200,35 @@ def _ranked(objects: Objects, kept: IntArray, clipped: bool) -> tuple[IntArray, 
     ranks = rank_of_each(extremity)[order]
     leading = order[: min(_TAILS_AT_ONCE, max(1, len(kept) // 8))]
     tails = gaussian_pvalues(part, leading[:, None])[0]
-    for place in np.flatnonzero(tails * len(kept) < 1).tolist() if clipped else ():
-        tails[place] = _tail_of_last(
-            part.take(np.roll(np.arange(len(kept)), -leading[place] - 1)[None]), True
-        )
+    for place in np.flatnonzero(tails * len(kept) < 1).tolist() if is_clipped(part) else ():
+        tails[place] = _tail_of_last(part.take(np.roll(np.arange(len(kept)), -leading[place] - 1)[None]))
     return kept[order], ranks / len(kept), tails
 
 
-def _tail_of_last(objects: Objects, clipped: bool) -> float:
-    """Clipped data get the margin that a comparison's conclusion has against heavy tails."""
+def _tail_of_last(objects: Objects) -> float:
     n = len(objects) - 1
-    case, caution = (without_traces(objects, n), 2) if clipped else (objects, 1)
-    return float(gaussian_pvalues(case, np.array([[n]]), caution)[0, 0])
+    return float(gaussian_pvalues(without_traces(objects, n), np.array([[n]]))[0, 0])
 
 
 def _peeled(objects: Objects, alpha: float) -> FloatArray:
     """Flagged objects are set aside and the rest tested again, since outliers hide one another."""
-    size, clipped = len(objects), is_clipped(objects)
+    size = len(objects)
     pvalues = np.ones(size)
     kept: IntArray = np.arange(size)
     while True:
-        kept, ranked, tails = _ranked(objects, kept, clipped)
+        kept, ranked, tails = _ranked(objects, kept)
         pvalues[kept] = ranked
         found: IntArray = np.flatnonzero(tails * len(kept) <= alpha)
         if ranked[0] * len(kept) < 1.5:
             pvalues[kept[0]] = min(ranked[0], tails[0])
-        found, tails = (found, tails[found]) if len(found) else _hidden(objects, kept, alpha, clipped)
+        found, tails = (found, tails[found]) if len(found) else _hidden(objects, kept, alpha)
         pvalues[kept[found]] = tails
         kept = np.delete(kept, found)
         if not len(found) or len(kept) <= max(size // 2, 2):
             return pvalues
 
 
-def _hidden(objects: Objects, kept: IntArray, alpha: float, clipped: bool) -> tuple[IntArray, FloatArray]:
+def _hidden(objects: Objects, kept: IntArray, alpha: float) -> tuple[IntArray, FloatArray]:
     """The most remote few, if each is far from all the rest although they vouch for one another."""
     # Plain distance finds them: the test's own weighting plays down a direction that they share.
     order = np.argsort(-objects.take(kept[None]).remoteness[0], kind="stable")
@@ -240,7 +236,7 @@ def _hidden(objects: Objects, kept: IntArray, alpha: float, clipped: bool) -> tu
         rest, tails = kept[order[count:]], []
         for suspect in order[count - 1 :: -1]:
             case = objects.take(np.append(rest, kept[suspect])[None])
-            tails.append(_tail_of_last(case, clipped))
+            tails.append(_tail_of_last(case))
             # The rest were picked for being alike, so the bar is higher.
             if tails[-1] * len(kept) > alpha / 20:
                 break

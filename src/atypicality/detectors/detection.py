@@ -108,7 +108,8 @@ class Detection:
         elif name:
             yield (
                 f"Training rows with the same {name} are alike, so each of the {self.n_groups:,} groups counts as one "
-                "object when calibrating. If new objects come from these same groups, give --ungrouped "
+                "object when calibrating, and only what differs more than they do is flagged. If new objects come "
+                "from these same groups, give --ungrouped "
                 "(source=False); to group by another column, give --source COLUMN."
             )
         if kinds:

@@ -12,7 +12,7 @@ from atypicality.detectors.detection import Detection
 from atypicality.detectors.discovery import qvalues
 from atypicality.detectors.groups import Grouping
 from atypicality.errors import InputError, check_choice, check_probability
-from atypicality.sample.evening import on_one_limit
+from atypicality.sample.evening import on_limits_of
 from atypicality.sample.intake import as_sample
 from atypicality.sample.matching import match
 from atypicality.sample.names import position
@@ -65,10 +65,11 @@ def detect(
             raise InputError(
                 "Abnormal examples only help to choose a Gaussian width: use ocsvm, svdd or kde."
             )
-        matched, notes = on_one_limit(match(*samples.values()))
-        samples = {role: each.averaged() for role, each in zip(samples, matched, strict=True)}
-        samples["training"] = samples["training"].noting(*notes)
-        grouping, groups = _groups(samples["training"], source, chosen)
+        matched = dict(zip(samples, match(*samples.values()), strict=True))
+        if new is not None:
+            matched["new"] = on_limits_of(matched["training"], matched["new"])
+        samples = {role: each.averaged() for role, each in matched.items()}
+        grouping, groups = _groups(samples["training"], samples.get("new"), source, chosen)
         chosen.fit(samples["training"], abnormal=samples.get("abnormal"), groups=groups)
     if new is None:
         tested, scores, pvalues = samples["training"], chosen.training_scores(), chosen.training_pvalues()
@@ -101,14 +102,16 @@ def _sample(data: Any, role: str, source: Any) -> Sample:
     return as_label(sample, source) if measured else sample
 
 
-def _groups(training: Sample, source: Any, detector: Detector) -> tuple[Grouping, list[str] | None]:
+def _groups(
+    training: Sample, new: Sample | None, source: Any, detector: Detector
+) -> tuple[Grouping, list[str] | None]:
     if source is False:
         return Grouping(), None
     if source is not None:
         assert training.sources is not None
         name = source if isinstance(source, str) else "source"
         return Grouping(name, declared=True), list(training.sources)
-    found = Grouping.found_in(training)
+    found = Grouping.found_in(training, new)
     return found, list(training.labels[found.siblings]) if found.siblings and detector.takes_groups else None
 
 

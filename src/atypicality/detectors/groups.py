@@ -13,15 +13,17 @@ from atypicality.arrays import FloatArray, IntArray
 from atypicality.detectors.scaling import Scaling, group_sums
 from atypicality.errors import InputError
 from atypicality.sample.labels import combinations
-from atypicality.sample.names import codes
+from atypicality.sample.names import codes, position
 from atypicality.sample.sample import Sample
-from atypicality.sample.vocabulary import Role, role
+from atypicality.sample.vocabulary import Role, role, words
 
 LEAST_GROUPS = 3
 _FEWEST, _USUAL_SIZE = 5, 10
 _ALIKE = 0.5
 """The most that siblings vary, as a share of the variance of all rows."""
 _BEYOND_CHANCE = 0.01
+_LABELS_EXAMINED = 5000
+_MAKERS = frozenset({"company", "manufacturer", "maker", "supplier", "brand"})
 
 
 def group_numbers(groups: Any, count: int, kept: IntArray) -> IntArray:
@@ -45,7 +47,7 @@ class _Split(NamedTuple):
     share: float
     """The variance within them, as a share of that of all rows."""
     of_items: bool
-    """Whether the column is known to name sources or objects, rather than kinds."""
+    """Whether the column names sources or objects other than the new ones', rather than kinds."""
 
     @classmethod
     def of(cls, name: str, numbers: IntArray, scaled: FloatArray, of_items: bool) -> Self:
@@ -80,24 +82,30 @@ class Grouping:
     declared: bool = False
 
     @classmethod
-    def found_in(cls, sample: Sample) -> Self:
+    def found_in(cls, sample: Sample, new: Sample | None) -> Self:
         size = len(sample)
         numbers = {name: combinations([cells], size) for name, cells in sample.labels.items()}
         names = [name for name in numbers if 2 <= numbers[name].max() + 1 <= size - _FEWEST]
         if not names:
             return cls()
         scaled = Scaling.of(sample.values)(sample.values)
-        splits = [_Split.of(name, numbers[name], scaled, _names_items(sample, name)) for name in names]
+        splits = [_Split.of(name, numbers[name], scaled, _names_items(sample, name, new)) for name in names]
         alike = sorted((split for split in splits if split.is_alike(size)), key=_precedence)
         chosen = next((split for split in alike if split.holds_siblings(size)), None)
         larger = (split.name for split in alike if chosen is None or split.groups < chosen.groups)
         return cls(None if chosen is None else chosen.name, next(larger, None))
 
 
-def _names_items(sample: Sample, name: str) -> bool:
-    return role(name) in (Role.SOURCE, Role.PART, Role.NAME) or (
-        sample.sources is not None and list(sample.sources) == list(sample.labels[name])
-    )
+def _names_items(sample: Sample, name: str, new: Sample | None) -> bool:
+    """Grouping by kinds would blind a detector, so the new objects' labels decide if there are any."""
+    cells = sample.labels[name]
+    if not (role(name) in (Role.SOURCE, Role.PART, Role.NAME) or sample.sources == cells):
+        return False
+    own = set(cells)
+    if new is not None and (column := position(name, list(new.labels))) is not None:
+        given = list(new.labels.values())[column][:_LABELS_EXAMINED]
+        return 2 * sum(cell in own for cell in given) < len(given)
+    return len(own) >= _FEWEST and _MAKERS.isdisjoint(words(name))
 
 
 def _precedence(split: _Split) -> tuple[bool, bool, float]:

@@ -24,6 +24,7 @@ from atypicality.svm.checks import LARGEST_VALUE, check_fitted, check_positive
 
 _MOST_TERMS = 5000
 _TOO_FEW_FOR_A_GAP, _MOST_WEIGHT, _PLAIN_RATIO = 8, 10, 5
+_CLEARLY_OUT, _FAR, _MANY = 1.5, 2.5, 0.08
 _WIDER = 15
 """How many times its usual width in a long tail a gap must be."""
 
@@ -188,7 +189,7 @@ class Ransac(Detector):
         return scaled if self._alone is None else None
 
     def _ceiling(self, left_out: FloatArray, scaled: FloatArray) -> float:
-        """Contamination must not set the threshold, but a genuine tail must, however long. A gap parts them."""
+        """Contamination must not set the threshold, but a genuine tail must, however long."""
         if len(left_out) <= _TOO_FEW_FOR_A_GAP:
             return np.inf
         step = 0.0
@@ -200,6 +201,8 @@ class Ransac(Detector):
             step = float(np.nan_to_num(steps(scaled[:, -1:])[0], posinf=0))
         ordered = np.sort(left_out)
         limit = max(self._model.limit, 2 * ordered[len(ordered) // 2]) + step
+        if _too_many_for_a_tail(ordered / max(limit, LEAST), paired=self._alone is not None):
+            return float(_CLEARLY_OUT * limit)
         # Few rows say little about their own tail, so a very wide gap below several needs no such yardstick.
         several = np.arange(3, int(MOST_OUTSIDE * len(ordered)) + 1)
         wide = several[ordered[-several] > _PLAIN_RATIO * ordered[-several - 1]]
@@ -207,6 +210,12 @@ class Ransac(Detector):
             if ordered[-count] > limit and _apart(ordered[-count - 1 :]):
                 return float(np.sqrt(ordered[-count - 1 :][:2]).prod())
         return np.inf
+
+
+def _too_many_for_a_tail(ratios: FloatArray, paired: bool) -> bool:
+    """Whether errors, as multiples of the limit, thin out too slowly. Without `y` a genuine tail is longer."""
+    beyond, far = (np.count_nonzero(ratios > times) for times in (1, _FAR))
+    return bool(far >= max(3, _MANY * len(ratios)) and far >= (2 if paired else 3) * (beyond - far))
 
 
 def _apart(ordered: FloatArray) -> bool:

@@ -44,12 +44,15 @@ def _may_be_one_curve(table: Table) -> bool:
 
 
 def _is_one_trace(table: Table) -> bool:
-    """A lone column that is long and smooth, and neither sorted nor a few steps."""
+    """A lone column whose very slopes are smooth, as those of sorted, clustered or drifting objects are not."""
     values = table.numbers[:EXAMINED_ROWS, 0]
     if len(table.header) > 1 or len(table) < 100 or not np.all(np.abs(values) < VAST):
         return False
-    turns = min(np.count_nonzero(values[1:] > values[:-1]), np.count_nonzero(values[1:] < values[:-1]))
-    return bool(turns > len(values) / 10 and _roughness(values) < SMOOTH / 2)
+    return bool(
+        np.ptp(np.sign(np.diff(values))) == 2
+        and _roughness(values) < SMOOTH
+        and _roughness(np.diff(values)) < 0.6
+    )
 
 
 def leading_column(table: Table) -> int:

@@ -22,7 +22,7 @@ from atypicality.sample.lazy import Deferred, pick
 from atypicality.sample.sample import Sample
 from atypicality.sample.score_matrix import ScoreMatrix
 from atypicality.scores import pairwise
-from atypicality.scores.cross_correlation import look_shifted
+from atypicality.scores.cross_correlation import are_marks, look_shifted
 from atypicality.scores.transforms import CELL_BY_CELL, LOGARITHMS, transform_steps, transformed, unlogged
 from atypicality.threads import one_blas_thread
 
@@ -59,10 +59,14 @@ class Recipe:
             return self, ()
         objects = sample.averaged()
         curves, sources = objects.curves or list(objects.values), objects.sources or [""] * len(objects)
-        if not look_shifted(
-            [curve for curve, source in zip(curves, sources, strict=True) if source == sources[0]]
-        ):
+        own = [curve for curve, source in zip(curves, sources, strict=True) if source == sources[0]]
+        if not look_shifted(own):
             return self, ()
+        if not are_marks(own, from_start=sample.axis is None or sample.axis[0] == 0):
+            return self, (
+                "The known curves are shifted against one another, which makes a difference harder to find point by "
+                "point. Align them first or, if position and height do not matter, choose the score cross-correlation.",
+            )
         note = (
             "The profiles are shifted against one another, so they were compared by maximum cross-correlation. "
             "To compare them point by point, choose the score euclidean."

@@ -22,19 +22,22 @@ def without_traces(objects: Objects, n: int) -> Objects:
     low, high = knowns.min(axis=1), knowns.max(axis=1)
     if not (constant := low == high).any():
         return objects
-    # Columns may have any unit, so a jump is a multiple of the value that it leaves, unless that is zero.
-    seen = np.max(
-        [
-            ((end == 0) | _is_pile(knowns, end, objects.steps, 2)) * (high - low) / (np.abs(end) + (end == 0))
-            for end in (low, high)
-        ],
-        axis=(0, 2),
-    )[:, None]
-    jumps = np.abs(objects.rows[:, n:] - low[:, None]).max(axis=1) / (np.abs(low) + (low == 0))
+    # Among several knowns, a column that many of them leave shows nothing of rare traces.
+    fewest, seen = 2 * n / 3 if n > 5 else 1, np.zeros(low.shape)
+    for end in (low, high):
+        jumps = _is_pile(knowns, end, objects.steps, fewest) * _relative(high - low, end)
+        for kind in (np.equal, np.not_equal):
+            seen = np.maximum(seen, kind(low, 0) * (jumps * kind(end, 0)).max(axis=1, keepdims=True))
+    jumps = _relative(np.abs(objects.rows[:, n:] - low[:, None]).max(axis=1), low)
     traces = constant & (jumps > 0) & (jumps <= _COMPARABLE * seen)
     if not traces.any():
         return objects
     return objects.alike(np.where(traces[:, None], low[:, None], objects.rows))
+
+
+def _relative(jumps: FloatArray, start: FloatArray) -> FloatArray:
+    """Columns may have any unit, so a jump is a multiple of the value that it leaves. One from zero is as it is."""
+    return jumps / (np.abs(start) + (start == 0))
 
 
 def is_clipped(objects: Objects) -> bool:
@@ -50,4 +53,5 @@ def _is_pile(rows: FloatArray, end: FloatArray, steps: FloatArray, fewest: float
     """For each case and column, whether so many rows share that end, at zero or well apart from the rest."""
     distances = np.abs(rows - end[:, None])
     apart = np.where(distances > 0, distances, np.inf).min(axis=1) > _STEPS_APART * steps[: rows.shape[2]]
-    return ((distances == 0).sum(axis=1) >= fewest) & (apart | (end == 0))
+    count = (distances == 0).sum(axis=1)
+    return (count >= fewest) & ((apart & (count > 1)) | (end == 0))

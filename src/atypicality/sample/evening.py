@@ -21,7 +21,7 @@ _UNEVEN = 1.25
 
 def evened(samples: Sequence[Sample]) -> tuple[Sequence[Sample], tuple[str, ...]]:
     """Matched samples with one precision and one limit of detection, and what the reader must be told."""
-    samples, notes = on_one_limit(samples)
+    samples, notes = _on_one_limit(samples)
     if len({sample.single_precision for sample in samples}) > 1:
         samples = _in_single_precision(samples)
     return samples, notes
@@ -52,7 +52,7 @@ def highest_limits(samples: Sequence[Sample]) -> FloatArray:
     )
 
 
-def on_one_limit(samples: Sequence[Sample]) -> tuple[Sequence[Sample], tuple[str, ...]]:
+def _on_one_limit(samples: Sequence[Sample]) -> tuple[Sequence[Sample], tuple[str, ...]]:
     """Below the highest limit, no value can be told from a cell that states that limit."""
     if not any(sample.limits for sample in samples):
         return samples, ()
@@ -66,6 +66,27 @@ def on_one_limit(samples: Sequence[Sample]) -> tuple[Sequence[Sample], tuple[str
         for s, cells in zip(samples, moved, strict=True)
     ]
     return evened, (note,) if names else ()
+
+
+def on_limits_of(training: Sample, new: Sample) -> Sample:
+    """For a detector, whose training values must stay as they are, since it may be saved.
+
+    In a measurement that is mostly undetected there, new values below either limit get the same number.
+    """
+    values, names = new.values, []
+    for column, name in enumerate(column_keys(training.measurements) if training.limits else ()):
+        if name not in training.limits:
+            continue
+        (limit, stand_in), (highest, own) = training.limits[name], new.limits.get(name, (0, np.nan))
+        moved = ((values[:, column] < max(limit, highest)) | (values[:, column] == own)) & (
+            values[:, column] != stand_in
+        )
+        if np.mean(training.values[:, column] == stand_in) > 0.5 and moved.any():
+            values = values.copy() if values is new.values else values
+            values[moved, column] = stand_in
+            names.append(training.measurements[column])
+    note = f"Values below the limit of detection are taken as equal to those in training: {listed(names)}."
+    return replace(new, values=values).noting(note) if names else new
 
 
 def replicate_counts(sample: Sample) -> IntArray | None:
