@@ -17,13 +17,15 @@ from atypicality.methods.score_model import ScoreModel
 from atypicality.methods.table import DEFAULT, chosen
 from atypicality.population.population import Population, check_population
 from atypicality.population.splits import ORDERS, Design
-from atypicality.sample.evening import common_replicates, evened
 from atypicality.sample.intake import as_sample
 from atypicality.sample.matching import check_ignored, match
 from atypicality.sample.origin import Origin
+from atypicality.sample.precision import in_one_precision
+from atypicality.sample.replicates import common_replicates
 from atypicality.sample.sample import Sample
 from atypicality.sample.score_matrix import as_score_matrix
 from atypicality.sample.sources import check_one_source
+from atypicality.sample.undetected import on_one_limit
 from atypicality.scores.pairwise import ScoreFunction, check_direction, doubt_direction
 from atypicality.text import counted
 
@@ -121,8 +123,12 @@ def compare(
     matched = match(*samples)
     check_one_source(matched[0])
     recipe, remarks = recipe.suited_to(matched[0])
-    (case, on_limits), (replicates, on_replicates) = evened(matched[:2]), common_replicates(matched)
-    material, remarks = Material.of(case, recipe, replicates), remarks + on_limits + on_replicates
+    case, on_limits = on_one_limit(matched[:2])
+    replicates, on_replicates = common_replicates(matched)
+    material, remarks = (
+        Material.of(in_one_precision(case), recipe, replicates),
+        remarks + on_limits + on_replicates,
+    )
     offer = None if population is None else offer_for_measurements(population, matched, recipe, replicates)
     origins = tuple([sample.origin for sample in matched])
     return _compare(material, matched[0].object_count, settings, origins, matched[0], offer, remarks)

@@ -21,12 +21,13 @@ from atypicality.methods.table import METHODS
 from atypicality.methods.traces import is_clipped, without_traces
 from atypicality.once import once
 from atypicality.progress import track
-from atypicality.sample.evening import evened, with_few_replicates
 from atypicality.sample.intake import as_sample
 from atypicality.sample.matching import check_ignored
 from atypicality.sample.origin import Origin
+from atypicality.sample.replicates import with_few_replicates
 from atypicality.sample.sample import Sample
 from atypicality.sample.score_matrix import ScoreMatrix, as_score_matrix
+from atypicality.sample.undetected import on_one_limit
 from atypicality.scores.pairwise import ScoreFunction, check_direction
 from atypicality.storage import FORMAT_VERSION
 from atypicality.text import Section, counted, listed, page, percent, probability, reading_section
@@ -161,7 +162,7 @@ def screen(
         if ignore is not None:
             check_ignored(sample.unfound)
         recipe, remarks = Recipe.of(transform, score, kind).suited_to(sample)
-        even, on_limits = evened([sample])
+        even, on_limits = on_one_limit([sample])
         material, origin = Material.of(even, recipe), sample.origin
         remarks += on_limits + with_few_replicates(sample)
     check_size(material, len(material) - 1, test)
@@ -235,8 +236,7 @@ def _hidden(objects: Objects, kept: IntArray, alpha: float) -> tuple[IntArray, F
     for count in range(2, min(_LOOK_PAST, len(kept) // 4) + 1):
         rest, tails = kept[order[count:]], []
         for suspect in order[count - 1 :: -1]:
-            case = objects.take(np.append(rest, kept[suspect])[None])
-            tails.append(_tail_of_last(case))
+            tails.append(_tail_of_last(objects.take(np.append(rest, kept[suspect])[None])))
             # The rest were picked for being alike, so the bar is higher.
             if tails[-1] * len(kept) > alpha / 20:
                 break

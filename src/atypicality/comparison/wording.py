@@ -6,7 +6,7 @@ import numpy as np
 
 from atypicality.comparison.conclusion import Cause
 from atypicality.methods.relabelling import DRAWS, knowns_needed
-from atypicality.population.likelihood_ratio import OTHER_SOURCE, SAME_SOURCE
+from atypicality.population.likelihood_ratio import OTHER_SOURCE, SAME_SOURCE, Weighing
 from atypicality.sample.gaps import option
 from atypicality.text import Section, counted, listed, number, page, percent, probability, reading_section
 
@@ -123,30 +123,35 @@ def weight(result: "Comparison") -> list[str]:
     """The random match probability and the likelihood ratio."""
     if (evidence := result.evidence) is None:
         return []
-    match, ratio, bounds = evidence.random_match, evidence.likelihood_ratio, evidence.calibration.weighing
+    match = evidence.random_match
     against = "these known objects" if match.for_these_knowns else "one another's objects"
+    return [
+        f"Random match probability: {percent(match.probability)} (at most {percent(match.upper_bound)}, with 95% "
+        f"confidence). That share of {counted(match.sources, 'other source')} would not be excluded by {against}.",
+        _ratio_line(result, evidence.likelihood_ratio, evidence.calibration.weighing),
+        f"First proposition: {SAME_SOURCE}",
+        f"Second proposition: {OTHER_SOURCE}",
+    ]
+
+
+def _ratio_line(result: "Comparison", ratio: float, bounds: Weighing) -> str:
     favoured, other = ("first", "second") if ratio >= 1 else ("second", "first")
     at_bound = ratio in (bounds.lowest, bounds.highest)
     times = f"{int(max(ratio, 1 / ratio) + 1e-9):,}" if at_bound else number(max(ratio, 1 / ratio), 2)
     words = (
         f"Likelihood ratio: {times if ratio >= 1 else number(ratio, 2)}. The findings are about {times} times as "
         f"probable under the {favoured} proposition as under the {other}."
-        + " That is the most that a population of this size can support."
-        * at_bound
     )
+    if at_bound:
+        words += " That is the most that a population of this size can support."
+    if ratio == 1:
+        words = "Likelihood ratio: held at 1, which favours neither proposition."
     if ratio <= 1 and 0 < len(failing := _failing(result)) < result.n_questioned:
-        words = "Likelihood ratio: held at 1, which favours neither proposition." if ratio == 1 else words
         words += (
             f" Only some questioned objects stand apart ({listed(failing)}), and neither proposition covers a "
             "mixture. Compare those and the others separately before quoting a ratio."
         )
-    return [
-        f"Random match probability: {percent(match.probability)} (at most {percent(match.upper_bound)}, with 95% "
-        f"confidence). That share of {counted(match.sources, 'other source')} would not be excluded by {against}.",
-        words,
-        f"First proposition: {SAME_SOURCE}",
-        f"Second proposition: {OTHER_SOURCE}",
-    ]
+    return words
 
 
 def notes(result: "Comparison") -> list[str]:
@@ -252,20 +257,17 @@ def object_caption(result: "Comparison") -> str:
 
 
 def driver_caption(result: "Comparison") -> str:
-    recipe = result.material.recipe
+    material, recipe = result.material, result.material.recipe
     if not result.explanation.drivers:
         return ""
-    if not (recipe.transform or recipe.logged):
-        same = np.array_equal(np.asarray(result.material.rows), np.asarray(result.material.plain))
+    if recipe.transform or recipe.logged:
         return (
-            ""
-            if same
-            else "The means are of all replicates. The last column is of those tested, and may run the other way."
+            "The means are in the measurements' own units. The last column is on the scale that was tested, which "
+            "may run the other way."
         )
-    return (
-        "The means are in the measurements' own units. The last column is on the scale that was tested, which may run "
-        "the other way."
-    )
+    if np.array_equal(np.asarray(material.rows), np.asarray(material.plain)):
+        return ""
+    return "The means are of all replicates. The last column is of those tested, and may run the other way."
 
 
 def driver_rows(result: "Comparison") -> list[list[str]]:

@@ -12,12 +12,12 @@ from atypicality.detectors.detection import Detection
 from atypicality.detectors.discovery import qvalues
 from atypicality.detectors.groups import Grouping
 from atypicality.errors import InputError, check_choice, check_probability
-from atypicality.sample.evening import on_limits_of
 from atypicality.sample.intake import as_sample
 from atypicality.sample.matching import match
 from atypicality.sample.names import position
 from atypicality.sample.sample import Sample
 from atypicality.sample.selection import as_label
+from atypicality.sample.undetected import on_limits_of
 
 
 def detect(

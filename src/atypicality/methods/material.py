@@ -17,10 +17,10 @@ from atypicality.methods.resolution import check_magnitude, resolution
 from atypicality.methods.scores import Scores
 from atypicality.methods.spectrum import TINY
 from atypicality.once import once
-from atypicality.sample.evening import highest_limits
 from atypicality.sample.lazy import Deferred, pick
 from atypicality.sample.sample import Sample
 from atypicality.sample.score_matrix import ScoreMatrix
+from atypicality.sample.undetected import highest_limits
 from atypicality.scores import pairwise
 from atypicality.scores.cross_correlation import are_marks, look_shifted
 from atypicality.scores.transforms import CELL_BY_CELL, LOGARITHMS, transform_steps, transformed, unlogged
