@@ -301,3 +301,14 @@ def test_groups_that_new_objects_share_do_not_blind_the_detector(label, labelled
     frame = pd.DataFrame(rows).add_prefix("x").assign(**{label: list("ABCDEF") * 25})
     new = frame[144:] if labelled else frame[144:].drop(columns=label)
     assert at.detect(frame[:144], new).flagged.all()
+
+
+def test_ransac_blames_an_unnamed_column_by_its_number_from_one(command, tmp_path):
+    rows = np.random.default_rng(0).normal(size=(61, 4))
+    rows[60, 2] = 40
+    for name, part in ("training.csv", rows[:60]), ("new.csv", rows[60:]):
+        np.savetxt(tmp_path / name, part, "%.4f", ",")
+    found = command(
+        "detect", tmp_path / "training.csv", tmp_path / "new.csv", "--detector", "ransac", "--json"
+    ).json
+    assert found["objects"][0]["worst_feature"] == "3"

@@ -13,6 +13,7 @@ from atypicality.detectors.discovery import qvalues
 from atypicality.detectors.groups import Grouping
 from atypicality.errors import InputError, check_choice, check_probability
 from atypicality.sample.intake import as_sample
+from atypicality.sample.lazy import pick
 from atypicality.sample.matching import match
 from atypicality.sample.names import position
 from atypicality.sample.sample import Sample
@@ -79,6 +80,8 @@ def detect(
     adjusted = None if fdr is None else qvalues(pvalues)
     flagged = (pvalues if adjusted is None else adjusted) <= (fdr or chosen._level())
     worst = chosen.worst_features(tested) if hasattr(chosen, "worst_features") else None
+    if worst is not None and worst.dtype.kind == "i":
+        worst = pick(tested.measurements, worst)
     return Detection(
         chosen,
         samples.get("training"),
