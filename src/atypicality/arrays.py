@@ -1,4 +1,4 @@
-"""Array types, and the quick sum, that every layer shares."""
+"""Array types, and the quick sums, that every layer shares."""
 
 from functools import lru_cache
 from typing import Any
@@ -21,3 +21,9 @@ def filled(count: int, value: float) -> FloatArray:
 def row_sums(rows: FloatArray) -> FloatArray:
     """Along the last axis. On short rows a product is several times quicker than `sum`."""
     return rows.dot(filled(rows.shape[-1], 1.0))
+
+
+def sums_by_group(rows: FloatArray, groups: IntArray) -> FloatArray:
+    """The sum of each group's rows. Groups are numbered from 0, and none is empty."""
+    sizes = np.bincount(groups)
+    return np.add.reduceat(rows[groups.argsort(kind="stable")], sizes.cumsum() - sizes)

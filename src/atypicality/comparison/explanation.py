@@ -13,6 +13,7 @@ from atypicality.sample.sample import Sample
 
 SHOWN = 5
 _MOST_SDS = 1e6
+_AS_IF_CONSTANT = _MOST_SDS / 10
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,7 @@ class Driver:
 
     @property
     def knowns_constant(self) -> bool:
-        return abs(self.standardized) > _MOST_SDS / 10
+        return abs(self.standardized) > _AS_IF_CONSTANT
 
 
 @dataclass(frozen=True)
@@ -72,7 +73,7 @@ def _drivers(material: Material, n: int, known: Sample) -> list[Driver]:
     assert material.rows is not None and material.plain is not None
     plain, differences = material.plain, standardized_differences(material.rows, n)
     left = np.abs(differences)
-    if (known.axis is not None or not known.named) and np.count_nonzero(tied := left > _MOST_SDS / 10) > 1:
+    if (known.axis is not None or not known.named) and np.count_nonzero(tied := left > _AS_IF_CONSTANT) > 1:
         # The points of a curve share a unit, so of those that are constant among the knowns the largest leads.
         sizes = np.abs(plain[n:, tied].mean(axis=0) - plain[0, tied])
         left[tied] *= 1 + sizes / (sizes.max() + 1e-300) / 2

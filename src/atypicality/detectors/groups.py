@@ -9,8 +9,8 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from scipy import special
 
-from atypicality.arrays import FloatArray, IntArray
-from atypicality.detectors.scaling import Scaling, group_sums
+from atypicality.arrays import FloatArray, IntArray, sums_by_group
+from atypicality.detectors.scaling import Scaling
 from atypicality.errors import InputError
 from atypicality.sample.labels import combinations
 from atypicality.sample.names import codes, position
@@ -51,7 +51,7 @@ class _Split(NamedTuple):
 
     @classmethod
     def of(cls, name: str, numbers: IntArray, scaled: FloatArray, of_items: bool) -> Self:
-        sizes, sums, size = np.bincount(numbers), group_sums(scaled, numbers), len(scaled)
+        sizes, sums, size = np.bincount(numbers), sums_by_group(scaled, numbers), len(scaled)
         total = np.einsum("ij,ij", scaled, scaled)
         within = total - np.einsum("ij,ij,i", sums, sums, 1 / sizes)
         return cls(name, len(sizes), within / (size - len(sizes)) / (total / (size - 1) or np.inf), of_items)

@@ -5,7 +5,7 @@ from typing import Annotated, Self
 
 import numpy as np
 
-from atypicality.arrays import FloatArray, IntArray, row_sums
+from atypicality.arrays import FloatArray, IntArray, row_sums, sums_by_group
 from atypicality.detectors.model import POSITIVE
 from atypicality.detectors.narrow import across, column_sums, down
 from atypicality.threads import over_table
@@ -96,16 +96,10 @@ def _without_own(squares: FloatArray, totals: FloatArray, size: int) -> FloatArr
     return np.divide(squares, rest, out=rest)
 
 
-def group_sums(rows: FloatArray, groups: IntArray) -> FloatArray:
-    """The sum of each group's rows. Groups are numbered from 0, and none is empty."""
-    sizes = np.bincount(groups)
-    return np.add.reduceat(rows[groups.argsort(kind="stable")], sizes.cumsum() - sizes)
-
-
 def _variances_without(scaled: FloatArray, groups: IntArray, totals: FloatArray) -> FloatArray:
     """For each group, the columns' variances among the other rows, as shares of those among all."""
     others = len(scaled) - np.bincount(groups)[:, None]
-    own = group_sums(np.square(scaled), groups) + group_sums(scaled, groups) ** 2 / others
+    own = sums_by_group(np.square(scaled), groups) + sums_by_group(scaled, groups) ** 2 / others
     shares = (1 - own / (totals + 1e-300)) * len(scaled) / others
     return np.where(shares < 1e-9, 1, shares)
 

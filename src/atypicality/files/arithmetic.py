@@ -34,7 +34,7 @@ def computed_rows(table: Table, column: int) -> dict[int, str]:
     if not kinds or cells[0] in kinds:
         return {}
     plain = np.array([cell not in kinds for cell in cells])
-    numbers, rows = table.numbers[start:, _measured(table)], {}
+    numbers, rows = table.numbers[start:, _measured(table, 0)], {}
     for row in np.flatnonzero(~plain).tolist():
         above = np.flatnonzero(plain[:row])
         # A summary is of the block just above it, or of all the blocks.
@@ -44,12 +44,10 @@ def computed_rows(table: Table, column: int) -> dict[int, str]:
     return rows
 
 
-def _measured(table: Table) -> list[int]:
-    return [
-        c
-        for c in np.flatnonzero(np.isfinite(table.numbers[0]))[:_COLUMNS].tolist()
-        if not role(table.header[c])
-    ]
+def _measured(table: Table, row: int) -> list[int]:
+    """The first columns that have a number in this row, and are not named as labels."""
+    filled = np.flatnonzero(np.isfinite(table.numbers[row]))[:_COLUMNS].tolist()
+    return [column for column in filled if not role(table.header[column])]
 
 
 def _is_summary(row: FloatArray, body: FloatArray, kind: str) -> bool:
@@ -84,9 +82,7 @@ def check_no_bare_summary(table: Table) -> None:
     """With no word to mark it, a last row that is computed from the others may also be an object."""
     if not 4 <= len(table) <= 10_000:
         return
-    columns = [
-        c for c in np.flatnonzero(np.isfinite(table.numbers[-1]))[:_COLUMNS] if not role(table.header[c])
-    ]
+    columns = _measured(table, -1)
     numbers = table.numbers[:, columns]
     if len(columns) < 2 or not np.all(np.abs(numbers) < VAST):
         return

@@ -1,6 +1,5 @@
 """Scores with one pair of objects to a row."""
 
-from collections.abc import Sequence
 from itertools import chain, combinations
 
 import numpy as np
@@ -10,7 +9,7 @@ from atypicality.files import limits
 from atypicality.files.options import Options
 from atypicality.files.pair_sources import pair_sources
 from atypicality.sample.choices import Choices
-from atypicality.sample.labels import check_labels
+from atypicality.sample.labels import check_labels, side_by_side
 from atypicality.sample.names import codes, first_rows, key
 from atypicality.sample.patterns import is_whole
 from atypicality.sample.score_matrix import ScoreMatrix
@@ -80,7 +79,7 @@ def _twins(table: Table, first: int, second: int) -> bool:
 
 def read_pairs(table: Table, options: Options, choices: Choices, source: str | None) -> ScoreMatrix:
     sides = _name_columns(table, choices)
-    left, right = (_names(table, columns) for columns in sides)
+    left, right = (side_by_side(list(map(table.labels, columns))) for columns in sides)
     both = list(chain.from_iterable(zip(left, right, strict=True)))
     numbers = codes(both)
     names = [both[index] for index in first_rows(numbers)]
@@ -121,10 +120,6 @@ def _name_columns(table: Table, choices: Choices) -> tuple[list[int], list[int]]
             "with --object FIRST SECOND."
         )
     return [found[0]], [found[1]]
-
-
-def _names(table: Table, columns: Sequence[int]) -> list[str]:
-    return [" ".join(cells) for cells in zip(*map(table.labels, columns), strict=True)]
 
 
 def _score_column(table: Table, wanted: str | None, taken: set[int], choices: Choices) -> int:

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from atypicality.arrays import FloatArray, IntArray
+from atypicality.arrays import FloatArray, IntArray, sums_by_group
 from atypicality.errors import InputError
 from atypicality.sample.gaps import option
-from atypicality.sample.labels import first_clash, having
+from atypicality.sample.labels import combinations, first_clash, having
 from atypicality.sample.lazy import pick
 from atypicality.sample.names import codes, first_rows, key
 from atypicality.sample.sample import Sample
@@ -81,11 +81,10 @@ def check_not_restarting(sample: Sample) -> None:
         return
     own = next((name for name, cells in sample.labels.items() if cells == sample.sources), "COLUMN")
     for name in having(sample.labels, Role.SOURCE, Role.CLASS, None):
-        outer = codes(sample.labels[name])
-        parts = np.unique(sources * (outer.max() + 1) + outer, return_inverse=True)[1]
-        if max(sources.max(), outer.max()) < parts.max() and _are_other_sources(
-            sample.values, sources, parts
-        ):
+        outer = sample.labels[name]
+        parts = combinations([sample.sources, outer], len(sample))
+        crossed = max(sources.max(), codes(outer).max()) < parts.max()
+        if crossed and _are_other_sources(sample.values, sources, parts):
             raise InputError(
                 f"{sample.origin.name}: the same source labels come under more than one {name}, and the objects "
                 f"there differ as those of other sources do. If the labels start again in each {name}, give --source "
@@ -104,9 +103,7 @@ def _are_other_sources(values: FloatArray, sources: IntArray, parts: IntArray) -
 
 
 def _means(values: FloatArray, groups: IntArray) -> FloatArray:
-    return (
-        np.column_stack([np.bincount(groups, column) for column in values.T]) / np.bincount(groups)[:, None]
-    )
+    return sums_by_group(values, groups) / np.bincount(groups)[:, None]
 
 
 def _scatter(values: FloatArray, labels: IntArray) -> float:
