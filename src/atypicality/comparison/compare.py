@@ -162,7 +162,7 @@ def compare_scores(
     matrix.check_positions(known, questioned)
     material = Material.of_scores(matrix, index, kind)
     remarks = () if settings.method.models_scores else check_direction(matrix, index, kind)
-    remarks += doubt_direction(matrix.block(index), len(knowns), kind)
+    remarks += doubt_direction(matrix, index, len(knowns), kind)
     origins, offer = (matrix.origin,), None
     if population is None:
         return _compare(material, len(knowns), settings, origins, None, None, remarks)

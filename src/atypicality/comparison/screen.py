@@ -202,13 +202,14 @@ def _ranked(objects: Objects, kept: IntArray) -> tuple[IntArray, FloatArray, Flo
     leading = order[: min(_TAILS_AT_ONCE, max(1, len(kept) // 8))]
     tails = gaussian_pvalues(part, leading[:, None])[0]
     for place in np.flatnonzero(tails * len(kept) < 1).tolist() if is_clipped(part) else ():
-        tails[place] = _tail_of_last(part.take(np.roll(np.arange(len(kept)), -leading[place] - 1)[None]))
+        case = part.take(np.roll(np.arange(len(kept)), -leading[place] - 1)[None])
+        if (plain := without_traces(case, len(kept) - 1)) is not case:
+            tails[place] = _tail_of_last(plain)
     return kept[order], ranks / len(kept), tails
 
 
 def _tail_of_last(objects: Objects) -> float:
-    n = len(objects) - 1
-    return float(gaussian_pvalues(without_traces(objects, n), np.array([[n]]))[0, 0])
+    return float(gaussian_pvalues(objects, np.array([[len(objects) - 1]]))[0, 0])
 
 
 def _peeled(objects: Objects, alpha: float) -> FloatArray:
@@ -236,7 +237,8 @@ def _hidden(objects: Objects, kept: IntArray, alpha: float) -> tuple[IntArray, F
     for count in range(2, min(_LOOK_PAST, len(kept) // 4) + 1):
         rest, tails = kept[order[count:]], []
         for suspect in order[count - 1 :: -1]:
-            tails.append(_tail_of_last(objects.take(np.append(rest, kept[suspect])[None])))
+            case = objects.take(np.append(rest, kept[suspect])[None])
+            tails.append(_tail_of_last(without_traces(case, len(rest))))
             # The rest were picked for being alike, so the bar is higher.
             if tails[-1] * len(kept) > alpha / 20:
                 break

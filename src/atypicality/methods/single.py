@@ -79,14 +79,12 @@ class SingleMeasurement:
         """The last object's first. One that is alone in leaving a column's value scores as high as a standard
         score can, and hardly higher: or a few traces among the knowns would outrank any real difference.
         """
-        if self.squared_steps is None:
+        columns, tied = self.columns[:, ::-1], self.squared_steps is not None and self.size > 3
+        if not (tied and (alone := columns**2 > (self.size - 1) * (1 - 1e-13)).any()):
             return self._scores(self._lone[:, ::-1], exact)
-        squares, scale = self.columns[:, ::-1] ** 2, contrast_scale(self.size, 1)
-        ratios = self._ratios(squares, scale, 1e-13 + self.squared_steps / 12)
-        alone = (squares > (self.size - 1) * (1 - 1e-13)) & (self.size > 3)
-        if not alone.any():
-            return self._scores(ratios.max(axis=2), exact)
-        departures, others = (self._scores((ratios * part).max(axis=2)) for part in (alone, ~alone))
+        departures, others = (
+            self._scores(self._largest_ratios(columns * part, 1)) for part in (alone, ~alone)
+        )
         most = (self.size - 1) ** 0.5
         return np.maximum(others, np.minimum(departures, most + 1e-3 * np.maximum(departures - most, 0)))
 

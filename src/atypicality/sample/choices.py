@@ -1,6 +1,6 @@
 """What the user has said about a table's columns and its incomplete cells."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from atypicality.errors import InputError, check_choice
@@ -48,7 +48,7 @@ class Choices:
             return ()
         return (self.source,) if self.whole_source else tuple(self.source.split("+"))
 
-    def among(self, names: Sequence[str]) -> "Choices":
+    def among(self, names: Iterable[str]) -> "Choices":
         """As they apply to columns of these names."""
-        whole = len(self.source_columns) > 1 and position(str(self.source), names) is not None
+        whole = len(self.source_columns) > 1 and position(str(self.source), list(names)) is not None
         return replace(self, whole_source=True) if whole else self

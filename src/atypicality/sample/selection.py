@@ -1,6 +1,7 @@
 """Choices of columns, objects, sources and groups, applied to rows that are already a sample."""
 
 from dataclasses import replace
+from itertools import chain
 
 from atypicality.errors import InputError
 from atypicality.sample.choices import Choices
@@ -16,7 +17,7 @@ from atypicality.text import listed
 
 
 def narrowed(sample: Sample, choices: Choices) -> Sample:
-    choices = choices.among([*sample.labels, *sample.measurements])
+    choices = choices.among(chain(sample.labels, sample.measurements))
     for name in choices.labels:
         sample = as_label(sample, name)
     if choices.columns or choices.ignore:

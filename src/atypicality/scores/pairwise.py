@@ -141,11 +141,13 @@ def kind_shown_by_diagonal(scores: FloatArray) -> str | None:
     return "similarity" if (excess <= slack).all() else None
 
 
-def doubt_direction(scores: FloatArray, n: int, kind: str) -> tuple[str, ...]:
+def doubt_direction(matrix: ScoreMatrix, index: IntArray, n: int, kind: str) -> tuple[str, ...]:
     """Without self-scores, the wrong kind shows only in this: other sources then look more alike than one."""
-    apart = scores if kind == "distance" else -scores
-    within = apart[:n, :n][np.tri(n, k=-1, dtype=bool)]
-    if n < 3 or not np.isnan(scores.diagonal()).all() or apart[:n, n:].max() >= within.min() - np.ptp(within):
+    if n < 3 or not np.isnan(matrix.values[index, index]).all():
+        return ()
+    apart = matrix.values[index[:n, None], index] * (1 if kind == "distance" else -1)
+    within = apart[:, :n][np.tri(n, k=-1, dtype=bool)]
+    if apart[:, n:].max() >= within.min() - np.ptp(within):
         return ()
     return (
         f"Taken as of kind {kind}, the scores make every questioned object far more like the knowns than any two "
