@@ -1,6 +1,7 @@
 """`atypicality detect`."""
 
 import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
@@ -58,10 +59,11 @@ def detect(
     """
     from atypicality import detectors
     from atypicality.detectors.columns import known_columns
-    from atypicality.detectors.detection import MOST_IN_JSON
+    from atypicality.detectors.detection import MOST_IN_JSON, Detection
     from atypicality.files.export import write_table
     from atypicality.files.outputs import check_saved_output, check_table_output
     from atypicality.sample.matching import in_order_of
+    from atypicality.sample.parts import Indivisible, Parts
     from atypicality.sample.sample import Sample
     from atypicality.storage import is_stored
 
@@ -72,33 +74,33 @@ def detect(
     check_apart(output, save, "--save")
     reading, reporting = reading or Reading(), (reporting or Reporting()).checked()
     known = detectors.load(training) if is_stored(training) else reading.sample(training, source)
-    tested, examples = (None if path is None else reading.sample(path) for path in (new, abnormal))
-    reading.finish()
-    columns = known if isinstance(known, Sample) else known_columns(known)
-    if tested is not None and columns.named:
-        tested = in_order_of(columns.measurements, tested)
-    samples = [each for each in (known, tested, examples) if isinstance(each, Sample)]
-    inputs = [training, *(file.path for sample in samples for file in sample.origin.files)]
-    inputs += filter(None, (new, abnormal))
-    check_table_output(output, inputs)
-    check_saved_output(save, inputs)
-    if (
-        as_json
-        and not output
-        and isinstance(listed := tested or known, Sample)
-        and len(listed) > MOST_IN_JSON
-    ):
-        raise InputError(f"--json lists at most {MOST_IN_JSON:,} objects. Add --output FILE for the table.")
+    examples = None if abnormal is None else reading.sample(abnormal)
+    inputs = [training, *filter(None, (new, abnormal))]
 
-    result = detectors.detect(
-        known,
-        tested,
-        detector=detector,
-        alpha=alpha,
-        fdr=fdr,
-        abnormal=examples,
-        source=False if ungrouped else source,
-    )
+    def flag(tested: Sample | Parts | None) -> Detection:
+        reading.finish()
+        samples = [each for each in (known, tested, examples) if isinstance(each, Sample)]
+        inputs.extend(file.path for sample in samples for file in sample.origin.files)
+        check_table_output(output, inputs)
+        check_saved_output(save, inputs)
+        if listing and isinstance(listed := tested or known, Sample) and len(listed) > MOST_IN_JSON:
+            raise InputError(
+                f"--json lists at most {MOST_IN_JSON:,} objects. Add --output FILE for the table."
+            )
+        grouped = False if ungrouped else source
+        return detectors.detect(
+            known, tested, detector=detector, alpha=alpha, fdr=fdr, abnormal=examples, source=grouped
+        )
+
+    result, listing = None, as_json and not output
+    # A report draws the measurements themselves.
+    if new is not None and not (listing or reporting.report):
+        with suppress(Indivisible):
+            result = flag(reading.parts(new))
+    if result is None:
+        tested = None if new is None else reading.sample(new)
+        columns = known if isinstance(known, Sample) else known_columns(known)
+        result = flag(in_order_of(columns.measurements, tested) if tested and columns.named else tested)
 
     if save:
         result.detector.save(save, inputs)

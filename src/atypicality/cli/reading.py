@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, cast
 from cyclopts import Group, Parameter
 
 if TYPE_CHECKING:
+    from atypicality.sample.parts import Parts
     from atypicality.sample.sample import Sample
     from atypicality.sample.score_matrix import ScoreMatrix
 
@@ -79,6 +80,15 @@ class Reading:
         result = read_any(paths, scores, *self._settings(source))
         self._unfound.append(getattr(result, "unfound", ()))
         return result
+
+    def parts(self, path: str) -> "Parts":
+        """One long file of measurements, read as it is used. At any point that may raise `Indivisible`."""
+        from atypicality.files.parts import read_in_parts
+        from atypicality.sample.parts import Parts
+
+        parts = Parts(read_in_parts(path, *self._settings(None)))
+        self._unfound.append(parts.first.unfound)
+        return parts
 
     def groups(self, paths: Any, group: str, known: Any, questioned: Any) -> "tuple[Sample, Sample]":
         """The known and the questioned objects of one table."""

@@ -1,10 +1,14 @@
 """Tables in, a result out: what `atypicality detect` does."""
 
+from collections.abc import Iterable, Sequence
 from copy import copy
-from typing import Any
+from itertools import chain
+from typing import Any, NamedTuple
 
+import numpy as np
 from sklearn.base import clone
 
+from atypicality.arrays import FloatArray
 from atypicality.detectors import DEFAULT, DETECTORS, named
 from atypicality.detectors.base import Detector
 from atypicality.detectors.columns import known_columns
@@ -16,6 +20,7 @@ from atypicality.sample.intake import as_sample
 from atypicality.sample.lazy import pick
 from atypicality.sample.matching import match
 from atypicality.sample.names import position
+from atypicality.sample.parts import Parts, chained, check_alike, joined, without_values
 from atypicality.sample.sample import Sample
 from atypicality.sample.selection import as_label
 from atypicality.sample.undetected import on_limits_of
@@ -46,56 +51,89 @@ def detect(
     """
     if fdr is not None:
         check_probability("fdr", fdr)
-    given = {"training": training, "new": new, "abnormal": abnormal}
-    fitted, grouping = isinstance(training, Detector), Grouping()
+    parts = new if isinstance(new, Parts) else None
+    given = {"training": training, "new": new if parts is None else parts.first, "abnormal": abnormal}
     samples = {
         role: _sample(data, role, None if source is False else source)
         for role, data in given.items()
         if data is not None and not isinstance(data, Detector)
     }
-    if fitted:
+    if isinstance(training, Detector):
         if new is None or detector is not None or abnormal is not None or source is not None:
             raise InputError(
                 "A fitted detector only scores new objects. Give those, and no detector, groups or abnormal ones."
             )
-        chosen = _checked(copy(training), alpha)
-        samples["new"] = known_columns(chosen).matched(samples["new"])
+        chosen, grouping = _checked(copy(training), alpha), Grouping()
+        matched = _matched(samples, chosen)
     else:
         chosen = _checked(_unfitted(detector), alpha)
         if abnormal is not None and not chosen._learns_from_abnormal:
             raise InputError(
                 "Abnormal examples only help to choose a Gaussian width: use ocsvm, svdd or kde."
             )
-        matched = dict(zip(samples, match(*samples.values()), strict=True))
-        if new is not None:
-            matched["new"] = on_limits_of(matched["training"], matched["new"])
-        samples = {role: each.averaged() for role, each in matched.items()}
-        grouping, groups = _groups(samples["training"], samples.get("new"), source, chosen)
-        chosen.fit(samples["training"], abnormal=samples.get("abnormal"), groups=groups)
+        matched = _matched(samples, chosen)
+        grouping, groups = _groups(matched["training"], matched.get("new"), source, chosen)
+        chosen.fit(matched["training"], abnormal=matched.get("abnormal"), groups=groups)
     if new is None:
-        tested, scores, pvalues = samples["training"], chosen.training_scores(), chosen.training_pvalues()
+        worst = _worst_features(chosen, matched["training"])
+        found = _Found(matched["training"], chosen.training_scores(), chosen.training_pvalues(), worst)
+    elif parts is None:
+        found = _judged(chosen, matched["new"])
     else:
-        tested = samples["new"]
-        scores, pvalues = chosen._by_blocks(chosen._judged, chosen._checked(tested, fitting=False)).T
-    adjusted = None if fdr is None else qvalues(pvalues)
-    flagged = (pvalues if adjusted is None else adjusted) <= (fdr or chosen._level())
-    worst = chosen.worst_features(tested) if hasattr(chosen, "worst_features") else None
-    if worst is not None and worst.dtype.kind == "i":
-        worst = pick(tested.measurements, worst)
+        later = (samples | {"new": _sample(part, "new", source)} for part in parts.later)
+        found = _judged_in_parts(chosen, matched["new"], (_matched(each, chosen)["new"] for each in later))
+    adjusted = None if fdr is None else qvalues(found.pvalues)
     return Detection(
         chosen,
-        samples.get("training"),
-        samples.get("new"),
-        scores,
-        pvalues,
-        flagged,
+        matched.get("training"),
+        None if new is None else found.tested,
+        found.scores,
+        found.pvalues,
+        (found.pvalues if adjusted is None else adjusted) <= (fdr or chosen._level()),
         chosen._level(),
         fdr,
         adjusted,
-        worst,
-        samples.get("abnormal"),
+        found.worst_features,
+        matched.get("abnormal"),
         grouping,
     )
+
+
+class _Found(NamedTuple):
+    tested: Sample
+    scores: FloatArray
+    pvalues: FloatArray
+    worst_features: Sequence[str] | None
+
+
+def _matched(samples: dict[str, Sample], detector: Detector) -> dict[str, Sample]:
+    """A row for each object, in the columns of the training objects or else of the fitted detector."""
+    if "training" not in samples:
+        return {"new": known_columns(detector).matched(samples["new"])}
+    matched = dict(zip(samples, match(*samples.values()), strict=True))
+    if "new" in matched:
+        matched["new"] = on_limits_of(matched["training"], matched["new"])
+    return {role: each.averaged() for role, each in matched.items()}
+
+
+def _judged(detector: Detector, new: Sample) -> _Found:
+    scores, pvalues = detector._by_blocks(detector._judged, detector._checked(new, fitting=False)).T
+    return _Found(new, scores, pvalues, _worst_features(detector, new))
+
+
+def _judged_in_parts(detector: Detector, first: Sample, later: Iterable[Sample]) -> _Found:
+    found = []
+    for part in chain([first], later):
+        check_alike(first, part)
+        found.append(_judged(detector, part)._replace(tested=without_values(part)))
+    tested, scores, pvalues, worst = zip(*found, strict=True)
+    blamed = None if worst[0] is None else chained(worst)
+    return _Found(joined(tested), np.concatenate(scores), np.concatenate(pvalues), blamed)
+
+
+def _worst_features(detector: Detector, tested: Sample) -> Sequence[str] | None:
+    worst = detector.worst_features(tested) if hasattr(detector, "worst_features") else None
+    return pick(tested.measurements, worst) if worst is not None and worst.dtype.kind == "i" else worst
 
 
 def _sample(data: Any, role: str, source: Any) -> Sample:

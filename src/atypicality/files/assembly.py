@@ -19,7 +19,7 @@ from atypicality.files.options import Options
 from atypicality.sample.choices import Choices
 from atypicality.sample.lazy import Coded, Prefixed
 from atypicality.sample.names import key, quoted
-from atypicality.sample.packed import Packed
+from atypicality.sample.packed import end_to_end
 from atypicality.sample.table import Table
 from atypicality.sample.tidying import tidy
 from atypicality.sample.vocabulary import role
@@ -28,7 +28,8 @@ from atypicality.text import listed
 HEAD_ROWS = 2_000
 
 
-def table_from_grid(grid: Grid, options: Options, choices: Choices) -> Table:
+def tables_from_grid(grid: Grid, options: Options, choices: Choices, parts: int = 1) -> Iterator[Table]:
+    """The table, in so many parts of about one length."""
     name = grid.origin.name
     head = batch(grid.rows, HEAD_ROWS, fewest_rows=6)
     limits.check_table(name, len(head), max(map(len, head), default=0))
@@ -46,30 +47,41 @@ def table_from_grid(grid: Grid, options: Options, choices: Choices) -> Table:
     worded = {column for block in blocks for column, cells in block.texts.items() if has_words(cells)}
     body.shape = replace(shape, texts=frozenset(worded))
     rest = batches(grid.rows) if grid.rest is None else grid.rest(body.shape)
-    numbers, texts, row_numbers = _joined(
-        chain(blocks, body.remaining(rest, len(head) + 1)), len(header), grid
-    )
-    table = Table(
-        header,
-        numbers,
-        texts,
-        Prefixed(f"{name}, row ", row_numbers),
-        grid.origin.noting(*_notes(head, heading, mark, body.repeated_headers)),
-        named=body.named,
-        units=column_units(head, heading, header),
-        mark=mark,
-    )
-    return without_asides(table, row_numbers)
+    remaining, done = chain(blocks, body.remaining(rest, len(head) + 1)), 0
+    for part in range(1, parts + 1):
+        expected = grid.expected_rows * part // parts - done
+        own = remaining if part == parts else _until(remaining, expected)
+        numbers, texts, row_numbers = _joined(own, len(header), name, expected)
+        limits.check_table(name, done := done + len(numbers), len(header))
+        table = Table(
+            header,
+            numbers,
+            texts,
+            Prefixed(f"{name}, row ", row_numbers),
+            grid.origin.noting(*_notes(head, heading, mark, body.repeated_headers)),
+            named=body.named,
+            units=column_units(head, heading, header),
+            mark=mark,
+        )
+        yield without_asides(table, row_numbers)
 
 
-def _joined(blocks: Iterator[Block], width: int, grid: Grid) -> tuple[FloatArray, dict[int, Coded], IntArray]:
+def _until(blocks: Iterator[Block], rows: int) -> Iterator[Block]:
+    while rows > 0 and (block := next(blocks, None)) is not None:
+        rows -= len(block.rows)
+        yield block
+
+
+def _joined(
+    blocks: Iterator[Block], width: int, name: str, expected: int
+) -> tuple[FloatArray, dict[int, Coded], IntArray]:
     """The numbers, the texts, and each row's number in the file."""
-    numbers = np.empty((min(grid.expected_rows, limits.ROWS, limits.CELLS // max(width, 1)), width))
+    numbers = np.empty((min(max(expected, 0), limits.ROWS, limits.CELLS // max(width, 1)), width))
     pieces: dict[int, list[tuple[int, Coded]]] = {}
     rows, count = [], 0
     for block in blocks:
         start, count = count, count + len(block.rows)
-        limits.check_table(grid.origin.name, count, width)
+        limits.check_table(name, count, width)
         if count > len(numbers):
             # Growing in place spares a second copy of a large table.
             numbers.resize((count, width), refcheck=False)
@@ -78,20 +90,9 @@ def _joined(blocks: Iterator[Block], width: int, grid: Grid) -> tuple[FloatArray
         for column, cells in block.texts.items():
             pieces.setdefault(column, []).append((start, cells))
     if not count * width:
-        raise InputError(f"{grid.origin.name} has no rows of data. Export it again.")
-    texts = {column: _one_column(parts, count) for column, parts in pieces.items()}
+        raise InputError(f"{name} has no rows of data. Export it again.")
+    texts = {column: end_to_end(parts, count) for column, parts in pieces.items()}
     return numbers[:count], texts, np.concatenate(rows)
-
-
-def _one_column(pieces: list[tuple[int, Coded]], count: int) -> Coded:
-    """Blocks' texts from the rows where they start. Between them, where all were numbers, the text is empty."""
-    total = sum(len(cells.texts) for _, cells in pieces)
-    codes, earlier = np.full(count, total, np.min_scalar_type(total)), 0
-    for start, cells in pieces:
-        codes[start : start + len(cells)] = cells.codes.astype(codes.dtype) + earlier
-        earlier += len(cells.texts)
-    parts = [cells.texts for _, cells in pieces] + [[""]] * int(codes.max() == total)
-    return Coded(Packed.chained(list(map(Packed.of, parts))), codes)
 
 
 def _notes(head: Sequence[Row], heading: Heading, mark: str, repeated: Sequence[int]) -> Iterator[str]:

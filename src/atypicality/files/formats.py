@@ -30,5 +30,5 @@ FORMATS = (
 SUFFIXES = frozenset(suffix for kind in FORMATS for suffix in kind.suffixes.split())
 
 
-def read_content(content: Content, options: Options) -> Grid | list[Sample]:
-    return next(kind for kind in FORMATS if kind.recognises(content.start)).read(content, options)
+def format_of(content: Content) -> Format:
+    return next(kind for kind in FORMATS if kind.recognises(content.start))

@@ -4,10 +4,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from atypicality.errors import InputError
-from atypicality.files.assembly import table_from_grid
+from atypicality.files.assembly import tables_from_grid
 from atypicality.files.columnwise import read_columnwise
 from atypicality.files.content import opened
-from atypicality.files.formats import read_content
+from atypicality.files.formats import format_of
 from atypicality.files.grid import Grid
 from atypicality.files.layout import find_layout
 from atypicality.files.long import read_long
@@ -27,8 +27,8 @@ def load(entry: Entry, options: Options, choices: Choices) -> Table | list[Sampl
     if entry.sheet is not None:
         options, name = replace(options, sheet=entry.sheet), f"{name}#{entry.sheet}"
     with opened(entry.path, name, options.encoding) as content:
-        parts = read_content(content, options)
-        loaded = table_from_grid(parts, options, choices) if isinstance(parts, Grid) else parts
+        found = format_of(content).read(content, options)
+        loaded = next(tables_from_grid(found, options, choices)) if isinstance(found, Grid) else found
         files = (InputFile(str(entry.path), content.sha256()),)
     if isinstance(loaded, Table):
         return replace(loaded, origin=replace(loaded.origin, files=files))
@@ -49,9 +49,11 @@ def as_objects(
         sample = stacked(loaded, loaded[0].origin.files[0].path)
         sample = narrowed(replace(sample, labels={"name": sample.names}), choices)
         return sample.noting(describe(sample)[0])
-    layout = (
-        options.layout if options.layout in ("rows", "columns", "long") else find_layout(loaded, among_many)
-    )
+    layout = layout_of(loaded, options, among_many)
     if layout == "columns":
         return stacked(read_columnwise(loaded, choices), loaded.origin.name)
     return read_long(loaded, choices) if layout == "long" else sample_from_table(loaded, choices)
+
+
+def layout_of(table: Table, options: Options, among_many: bool = False) -> str:
+    return options.layout if options.layout in ("rows", "columns", "long") else find_layout(table, among_many)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from atypicality.arrays import BoolArray, IntArray
-from atypicality.sample.lazy import Lazy
+from atypicality.sample.lazy import Coded, Lazy
 
 _AT_ONCE = 4096
 _ANY_STRING = ("utf-8", "surrogatepass")
@@ -92,3 +92,14 @@ def _among(octets: NDArray[np.uint8], characters: str) -> BoolArray:
     wanted = np.zeros(256, bool)
     wanted[list(characters.encode())] = True
     return wanted.take(octets)
+
+
+def end_to_end(pieces: Sequence[tuple[int, Coded]], count: int) -> Coded:
+    """A column of `count` cells, from pieces and the rows where they start. Between them the text is empty."""
+    total = sum(len(cells.texts) for _, cells in pieces)
+    codes, earlier = np.full(count, total, np.min_scalar_type(total)), 0
+    for start, cells in pieces:
+        codes[start : start + len(cells)] = cells.codes.astype(codes.dtype) + earlier
+        earlier += len(cells.texts)
+    parts = [cells.texts for _, cells in pieces] + [[""]] * int(codes.max() == total)
+    return Coded(Packed.chained(list(map(Packed.of, parts))), codes)

@@ -15,6 +15,7 @@ from atypicality.sample.labels import check_labels, name_objects, side_by_side
 from atypicality.sample.lazy import Deferred, Prefixed, numbered
 from atypicality.sample.names import find
 from atypicality.sample.objects import filled_down, find_objects, replicates_in_names
+from atypicality.sample.origin import Origin
 from atypicality.sample.patterns import counts_again, counts_up, has_fractions
 from atypicality.sample.roles import Roles, assign_roles
 from atypicality.sample.sample import Sample
@@ -47,10 +48,11 @@ def sample_from_table(table: Table, choices: Choices) -> Sample:
     measurements = offered if columns is roles.measurements else list(map(table.title, columns))
     axis = axis_of(offered, table.mark) if table.named else None
     doubts = list(_doubts(table, roles, objects is not None))
+    own_names = row_names(table.places, table.origin)
     sample = Sample(
         values=keep_columns(table.numbers, columns),
         measurements=measurements,
-        names=Deferred(len(table), partial(name_objects, labels, objects, identifying, _row_names(table))),
+        names=Deferred(len(table), partial(name_objects, labels, objects, identifying, own_names)),
         origin=table.origin,
         objects=objects,
         labels=labels,
@@ -151,8 +153,8 @@ def members(cells: Sequence[str], wanted: Sequence[str], owner: str) -> set[str]
     return {distinct[find(tidy(value), distinct, owner, "value")] for value in wanted}
 
 
-def _row_names(table: Table) -> Sequence[str]:
+def row_names(places: Sequence[str], origin: Origin) -> Sequence[str]:
     """'row 4', as the user sees it."""
-    if isinstance(table.places, Prefixed):
-        return Prefixed(table.places.prefix.removeprefix(f"{table.origin.name}, "), table.places.items)
-    return numbered(len(table))
+    if isinstance(places, Prefixed):
+        return Prefixed(places.prefix.removeprefix(f"{origin.name}, "), places.items)
+    return numbered(len(places))
