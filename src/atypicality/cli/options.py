@@ -42,7 +42,7 @@ class Scoring:
     Parameters
     ----------
     transform
-        Steps applied in turn: log, standardize, absorbance, derivative, detrend.
+        Steps applied in turn: log, standardize, absorbance, derivative, detrend, flatten.
     score
         Compare by a pairwise score: euclidean, correlation, chi2 or cross-correlation.
     kind

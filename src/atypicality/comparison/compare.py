@@ -85,7 +85,7 @@ def compare(
     order
         "measured", or "random" if known and questioned objects were measured interleaved or in random order.
     transform
-        One or more of "log", "standardize", "absorbance", "derivative" and "detrend", applied in turn.
+        One or more of "log", "standardize", "absorbance", "derivative", "detrend" and "flatten", applied in turn.
     score
         "euclidean", "correlation", "chi2", "cross-correlation", or a function of two objects.
     population
@@ -122,7 +122,7 @@ def compare(
         samples.append(population.data)
     matched = match(*samples)
     check_one_source(matched[0])
-    recipe, remarks = recipe.suited_to(matched[0])
+    recipe, remarks = recipe.suited_to(*matched)
     case, on_limits = on_one_limit(matched[:2])
     replicates, on_replicates = common_replicates(matched)
     material, remarks = (

@@ -63,7 +63,7 @@ def explain(material: Material, n: int, known: Sample | None, order: str) -> Exp
     wild, trend = _among_knowns(material, n, order) if n > 3 else (None, None)
     sorted_by = None
     drivers: list[Driver] = []
-    if known is not None and n > 1 and material.curves is None:
+    if known is not None and n > 1 and material.curves is None and not material.recipe.slides:
         drivers = _drivers(material, n, known)
         sorted_by = _sorted_by(material, n, known.measurements) if order == "measured" else None
     return Explanation(drivers, wild, trend, sorted_by)

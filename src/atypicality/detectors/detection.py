@@ -15,6 +15,7 @@ from atypicality.sample.gaps import option
 from atypicality.sample.lazy import pick
 from atypicality.sample.origin import Origin
 from atypicality.sample.sample import Sample
+from atypicality.scores.alignment import Register, register_of
 from atypicality.storage import FORMAT_VERSION
 from atypicality.text import Section, counted, listed, page, percent, probability, reading_section
 
@@ -79,6 +80,12 @@ class Detection:
         notes = []
         if self.training is not None and (copies := len(self.training) - self.n_training):
             notes.append(f"Exact copies count once: {counted(copies, 'training row')} set aside.")
+        if self.training is not None and register_of(self.training) is Register.MARKS:
+            notes.append(
+                "The training profiles are shifted against one another, as tool marks are. A detector takes them point "
+                "by point, and will miss nearly every mark of another tool. Use compare, which aligns them and tests "
+                "each questioned mark."
+            )
         notes.extend(self._grouping_notes())
         if self.training is not None and self.new is not None:
             wild = np.flatnonzero(self.detector.training_pvalues() <= 0.01 / self.n_training)

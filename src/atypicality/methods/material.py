@@ -22,13 +22,44 @@ from atypicality.sample.sample import Sample
 from atypicality.sample.score_matrix import ScoreMatrix
 from atypicality.sample.undetected import highest_limits
 from atypicality.scores import pairwise
-from atypicality.scores.cross_correlation import are_marks, look_shifted
-from atypicality.scores.transforms import CELL_BY_CELL, LOGARITHMS, transform_steps, transformed, unlogged
+from atypicality.scores.alignment import Register, have_form, register_of
+from atypicality.scores.transforms import (
+    CELL_BY_CELL,
+    LEVELLING,
+    LOGARITHMS,
+    transform_steps,
+    transformed,
+    unlogged,
+)
 from atypicality.threads import one_blas_thread
 
 _TINY_OBJECTS, _TINY_CELLS = 13, 5000
 """Too few for BLAS to start threads, and so quick that holding it would take much of the time."""
 _AS_IT_IS = nullcontext()
+_ALIGN = "choose the score cross-correlation with the transform flatten"
+_ON_REGISTER: dict[Register, tuple[str, ...]] = {
+    Register.COMMON: (),
+    Register.MARKS: (
+        "The profiles are shifted against one another, so they were levelled and compared by maximum "
+        "cross-correlation. To compare them point by point, choose the score euclidean.",
+    ),
+    Register.JITTERING: (
+        "The known curves are shifted against one another, which makes a difference harder to find point by "
+        "point. Align them first or, if position and height do not matter, choose the score cross-correlation.",
+    ),
+    Register.OTHERS_SHIFTED: (
+        "The known curves are in register, and another matches a curve only once it is shifted. That counted as a "
+        f"difference. If position means nothing, as in tool marks, {_ALIGN}.",
+    ),
+    Register.UNRELATED: (
+        "The known curves have little in common point by point, so a curve of another source may look no stranger. "
+        f"If they are marks that start anywhere, {_ALIGN}.",
+    ),
+}
+_UNLEVELLED = (
+    "Some profiles are tilted or bowed, which cross-correlation takes for likeness or difference. Unless that "
+    "form is evidence, add the transform flatten."
+)
 
 
 @dataclass(frozen=True)
@@ -50,28 +81,25 @@ class Recipe:
                 raise InputError("The input is declared as logged already. Drop the log transform.")
         return cls(steps, score, kind, logged)
 
-    def suited_to(self, sample: Sample) -> tuple["Recipe", tuple[str, ...]]:
-        """With no score chosen, traces that start anywhere are aligned first; and a note if so.
+    def suited_to(self, *samples: Sample) -> tuple["Recipe", tuple[str, ...]]:
+        """With no score chosen, traces that start anywhere are levelled and aligned; and what is to be said.
 
         Point by point they would all look equally unlike, and marks of any tool would pass as consistent.
         """
-        if self.score is not None or (sample.axis is None and sample.curves is None):
-            return self, ()
-        objects = sample.averaged()
-        curves, sources = objects.curves or list(objects.values), objects.sources or [""] * len(objects)
-        own = [curve for curve, source in zip(curves, sources, strict=True) if source == sources[0]]
-        if not look_shifted(own):
-            return self, ()
-        if not are_marks(own, from_start=sample.axis is None or sample.axis[0] == 0):
-            return self, (
-                "The known curves are shifted against one another, which makes a difference harder to find point by "
-                "point. Align them first or, if position and height do not matter, choose the score cross-correlation.",
-            )
-        note = (
-            "The profiles are shifted against one another, so they were compared by maximum cross-correlation. "
-            "To compare them point by point, choose the score euclidean."
-        )
-        return replace(self, score="cross-correlation"), (note,)
+        if self.score is not None:
+            doubted = self.slides and not LEVELLING.intersection(self.transform)
+            return self, (_UNLEVELLED,) if doubted and any(map(have_form, samples)) else ()
+        register = register_of(*samples)
+        if register is not Register.MARKS:
+            return self, _ON_REGISTER[register]
+        levelling = () if LEVELLING.intersection(self.transform) else ("flatten",)
+        aligned = replace(self, transform=self.transform + levelling, score="cross-correlation")
+        return aligned, _ON_REGISTER[register]
+
+    @property
+    def slides(self) -> bool:
+        """Whether the score shifts one curve along another, so that no position means anything."""
+        return self.score == "cross-correlation"
 
     def to_dict(self) -> dict[str, Any]:
         score = getattr(self.score, "__name__", "own function") if callable(self.score) else self.score

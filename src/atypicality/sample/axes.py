@@ -98,7 +98,7 @@ def respaced(curve: FloatArray, old_step: float, new_step: float) -> FloatArray:
 
 def alignment_note(grid: FloatArray, interpolated: bool) -> str:
     span = f"from {grid[0]:g} to {grid[-1]:g}"
-    note = f"The axes differ, so the curves are aligned on the {len(grid):,} points that all cover, {span}."
+    note = f"The axes differ. Point by point, only the {len(grid):,} points that all cover are used, {span}."
     if interpolated:
         note += " Some were interpolated, which smooths their noise a little; one axis for all is better."
     return note

@@ -10,9 +10,6 @@ from atypicality.progress import track
 
 LEAST_OVERLAP = 0.8
 """Of the shorter profile. Shorter overlaps would correlate well by chance."""
-_SAMPLED = 8
-_MOST_KURTOSIS = 9
-"""Of the slopes. Random ridges have 3, and a few peaks on a baseline far more."""
 _CELLS_AT_ONCE = 2**19
 
 
@@ -49,39 +46,3 @@ def cross_correlation(curves: Sequence[FloatArray], skipped: int = 0) -> FloatAr
             best = np.where(usable, (products - total_i * total_j / count) / scale, -1).max(axis=1)
             scores[i, j[:, 0]] = scores[j[:, 0], i] = np.minimum(best, 1)
     return scores
-
-
-def look_shifted(curves: Sequence[FloatArray]) -> bool:
-    """Whether profiles of one source agree far better once shifted than point by point."""
-    length = min(map(len, curves))
-    if (
-        len(curves) < 2
-        or length < 100
-        or any(np.ptp(np.diff(curve[:length])) == 0 for curve in curves[:_SAMPLED])
-    ):
-        return False
-    # Slopes, because slow waves correlate well at some shift by chance.
-    step, slopes = length // 100, _slopes(curves)
-    pairs = np.triu_indices(len(slopes), 1)
-    with np.errstate(invalid="ignore", divide="ignore"):
-        fixed = np.median(np.asarray(np.corrcoef([slope[: length - step] for slope in slopes]))[pairs])
-        chance = 0.3 + 0.25 / np.sqrt(len(pairs[0]))
-        return bool(fixed < 0.5 and np.median(cross_correlation(slopes)[pairs]) > max(chance, fixed + 0.3))
-
-
-def are_marks(curves: Sequence[FloatArray], from_start: bool) -> bool:
-    """Whether shifted curves are ridged all along, as tool marks are. Where a few peaks lie is itself evidence.
-
-    An axis that does not run `from_start` may be a spectrum's, whose fringes shift while its shape stays.
-    """
-    centred = [slope - slope.mean() for slope in _slopes(curves)]
-    if np.median([np.mean((slope / slope.std()) ** 4) for slope in centred]) > _MOST_KURTOSIS:
-        return False
-    length = min(map(len, curves))
-    shapes = np.asarray(np.corrcoef([curve[:length] for curve in curves[:_SAMPLED]]))
-    return from_start or bool(np.median(shapes[np.triu_indices(len(shapes), 1)]) < 0.5)
-
-
-def _slopes(curves: Sequence[FloatArray]) -> list[FloatArray]:
-    step = min(map(len, curves)) // 100
-    return [curve[step:] - curve[:-step] for curve in curves[:_SAMPLED]]

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -52,13 +53,21 @@ def _derivative(rows: FloatArray) -> FloatArray:
     return savgol_filter(rows, DERIVATIVE_WINDOW, polyorder=2, deriv=1, axis=1)
 
 
-def _detrend(rows: FloatArray) -> FloatArray:
-    from scipy.signal import detrend
+def without_form(rows: FloatArray, degree: int = 2) -> FloatArray:
+    """Less the line or the parabola that fits each best."""
+    along, rest = np.linspace(-1, 1, rows.shape[-1]), rows - rows.mean(axis=-1, keepdims=True)
+    # On evenly spaced points these terms are orthogonal.
+    for term in (along, along**2 - np.mean(along**2))[:degree]:
+        rest -= np.multiply.outer(rest @ term / (term @ term), term)
+    return rest
 
+
+def _levelled(rows: FloatArray, degree: int) -> FloatArray:
+    enough = np.full(len(rows), rows.shape[1] > degree + 1)
     _require(
-        np.full(len(rows), rows.shape[1] > 2), "a straight baseline would leave nothing of so few points"
+        enough, f"a {'straight' if degree == 1 else 'curved'} baseline would leave nothing of so few points"
     )
-    return detrend(rows, axis=1)
+    return without_form(rows, degree)
 
 
 TRANSFORMS: dict[str, Callable[[FloatArray], FloatArray]] = {
@@ -66,10 +75,12 @@ TRANSFORMS: dict[str, Callable[[FloatArray], FloatArray]] = {
     "standardize": _standardize,
     "absorbance": _absorbance,
     "derivative": _derivative,
-    "detrend": _detrend,
+    "detrend": partial(_levelled, degree=1),
+    "flatten": partial(_levelled, degree=2),
 }
 CELL_BY_CELL = frozenset({"log", "absorbance"})
 """The transforms that keep ties."""
+LEVELLING = frozenset({"derivative", "detrend", "flatten"})
 
 
 def transform_steps(transform: str | Sequence[str] | None) -> tuple[str, ...]:

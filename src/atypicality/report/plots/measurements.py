@@ -97,7 +97,7 @@ def _title_positions(ax: Axes, sample: Sample | None) -> None:
 
 def slides(result: Any) -> bool:
     """Whether the score shifts one curve along another."""
-    return hasattr(result, "material") and result.material.recipe.score == "cross-correlation"
+    return hasattr(result, "material") and result.material.recipe.slides
 
 
 def curves(result: Any, ax: "Axes | None" = None) -> Axes:
