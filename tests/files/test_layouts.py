@@ -253,3 +253,22 @@ def test_a_jittering_peak_is_not_aligned_with_one_elsewhere(start):
     peaks += rng.normal(0, 2, peaks.shape)
     result = at.compare(peaks[:6], peaks[6:], order="random")
     assert result.conclusion != "consistent" and "shifted against one another" in result.notes[0]
+
+
+def test_noisy_spectra_of_one_column_are_not_read_as_thousands_of_objects(save):
+    rng, channels = np.random.default_rng(0), np.arange(900)
+    for number in range(3):
+        counts = rng.poisson(20 + 40 * np.exp(-0.5 * ((channels - 300) / 20) ** 2))
+        save("\n".join(map(str, counts)), f"spectra/{number}.txt")
+    with pytest.raises(at.InputError, match="--layout columns"):
+        at.read("spectra")
+    assert at.read("spectra", layout="columns").values.shape == (3, 900)
+
+
+@pytest.mark.parametrize("header", ["Wavenumber,Intensity,Error", "Pixel,Wavenumber,Intensity,Dark"])
+def test_what_a_spectrometer_writes_beside_a_curve_is_no_object(read, header):
+    heights = np.sin(AXIS / 30).round(4) + 2
+    columns = {"Wavenumber": AXIS, "Intensity": heights, "Pixel": np.arange(len(AXIS)) + 1}
+    frame = pd.DataFrame({name: columns.get(name, heights / 9) for name in header.split(",")})
+    sample = read(frame.to_csv(index=False))
+    assert np.array_equal(sample.axis, AXIS) and np.array_equal(sample.values, [heights])

@@ -144,3 +144,62 @@ def test_replicates_in_the_names_of_curves_files_and_long_tables_are_averaged(sa
         np.testing.assert_allclose(
             np.asarray(at.read(path)), curves.reshape(2, 3, 60).mean(axis=1), atol=1e-12
         )
+
+
+FLOORED = np.maximum(SD, 0.012 * MEAN)
+BLOCK = [("Mean", MEAN), ("SD", SD)]
+
+
+@pytest.mark.parametrize(
+    "extra",
+    [
+        [("Ave", MEAN)],
+        [("Media", MEAN), ("DE", SD)],
+        [("LOD (ppm)", MEAN / 1.1)],
+        [("DL", MEAN / 100)],
+        [*BLOCK, ("-4SD", MEAN - 4 * SD), ("+4SD", MEAN + 4 * SD)],
+        [*BLOCK, ("3% of mean", FLOORED), ("Mean - 4SD", MEAN - 4 * FLOORED)],
+        [*BLOCK, ("95% CI", 0.715 * SD), ("Low", MEAN * 0.88), ("High", MEAN * 1.12)],
+    ],
+)
+def test_what_is_computed_from_the_summaries_is_passed_over_with_them(read, extra):
+    assert np.array_equal(read(table(*extra)).values, VALUES)
+
+
+def test_summaries_may_stand_above_their_rows(read):
+    header, *rows = table(*BLOCK).split("\n")
+    assert np.array_equal(read("\n".join([header, *rows[-2:], *rows[:-2]])).values, VALUES)
+
+
+@pytest.mark.parametrize("label", ["Q1", "Recovered", "From the jacket"])
+def test_an_object_below_the_summaries_stays(read, label):
+    for rng in map(np.random.default_rng, range(20)):
+        row = rng.normal(MEAN * rng.choice([1, 1.2]), SD)
+        assert len(read(table(*BLOCK, (label, row)))) == 11
+
+
+def test_a_mean_under_an_unknown_word_is_refused(refusal):
+    assert "row 12 is the mean" in refusal(table(("Overall", MEAN)))
+
+
+@pytest.mark.parametrize("words", [("Ave", "SD"), ("x", "s")])
+def test_each_objects_own_summaries_are_not_its_replicates(read, words):
+    lines = ["Fragment,Replicate,Li7,Mg25,Zr90,Pb208"]
+    for name, rows in zip("AB", VALUES.reshape(2, 5, 4), strict=True):
+        own = [*enumerate(rows, 1), *zip(words, (rows.mean(axis=0), rows.std(axis=0, ddof=1)), strict=True)]
+        lines += [",".join(map(str, [name, label, *row.round(5)])) for label, row in own]
+    assert np.array_equal(read("\n".join(lines)).values, VALUES)
+
+
+def test_merged_labels_apply_to_their_rows_without_replicates_numbers(read):
+    text = named(["F1", "", "", "F2", "", ""]).rename_axis("Fragment").to_csv()
+    assert "--object Fragment" in " ".join(read(text).origin.notes)
+    assert read(text, object="Fragment").object_count == 2
+
+
+@pytest.mark.parametrize("width", [1, 2, 4])
+@pytest.mark.parametrize("label", ["Upper", "Gem", "x", "Media"])
+def test_an_object_with_a_vague_name_stays_in_coarse_data(read, label, width):
+    for rng in map(np.random.default_rng, range(15)):
+        rows = rng.normal(20, 1.5, (6, 4)).round()
+        assert len(read(table((label, rows[-1]), width=width, values=rows[:-1]))) == 6

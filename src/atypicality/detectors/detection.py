@@ -115,10 +115,12 @@ class Detection:
         elif name:
             yield (
                 f"Training rows with the same {name} are alike, so each of the {self.n_groups:,} groups counts as one "
-                "object when calibrating, and only what differs more than they do is flagged. If new objects come "
-                "from these same groups, give --ungrouped "
+                f"object when calibrating. An object of a new {name} is then not flagged for that alone, but only if "
+                "it differs more than they do. To flag whatever is from none of these groups, give --ungrouped "
                 "(source=False); to group by another column, give --source COLUMN."
             )
+        elif self.n_groups:
+            yield f"The detector was calibrated on {self.n_groups:,} groups, and allows for objects of new ones."
         if kinds:
             yield (
                 f"Training rows with the same {kinds} are alike, and are taken for kinds that new objects share. "

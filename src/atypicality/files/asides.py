@@ -7,7 +7,8 @@ from string import digits
 import numpy as np
 
 from atypicality.arrays import IntArray
-from atypicality.files.arithmetic import CENTRE, check_no_bare_summary, computed_rows
+from atypicality.files.arithmetic import check_no_bare_summary, computed_rows, following_rows
+from atypicality.files.summary_words import WORD
 from atypicality.sample.lazy import Coded
 from atypicality.sample.names import quoted
 from atypicality.sample.numerals import is_number, stands_for_number
@@ -17,12 +18,6 @@ from atypicality.sample.table import Table
 from atypicality.sample.vocabulary import role
 from atypicality.text import listed
 
-_SPREAD = r"median|variance|std|st(?:d|andard)?\.? ?dev(?:iation)?|%? ?rsd ?(?:%|\(%\))?"
-_SHORT = r"s\.?d|se|sem|%? ?cv ?%?|min(?:imum)?|max(?:imum)?|n|count|range"
-_LIMIT = r"lo[dq]|mdl|detection limits?|limit of detection"
-_WORD = re.compile(
-    rf"(?i) *(?:(?P<centre>{CENTRE})|(?P<spread>{_SPREAD})|(?P<short>{_SHORT})|(?P<limit>{_LIMIT}))[.:]? *"
-)
 _SUMMARIES = "summaries or limits"
 _REMARK = re.compile(r"(?is)[#`>*=\x1a-].*|.*:.*|\S+ \S+ \S+ .*|end\b.*")
 
@@ -32,7 +27,7 @@ def without_asides(table: Table, row_numbers: IntArray) -> Table:
     summaries: dict[int, str] = {}
     for column in sorted(table.texts)[:20]:
         summaries |= _summaries(table, column) | computed_rows(table, column)
-    table = _without(table, summaries, _SUMMARIES)
+    table = _without(table, summaries | following_rows(table, summaries), _SUMMARIES)
     check_no_bare_summary(table)
     return table
 
@@ -40,7 +35,7 @@ def without_asides(table: Table, row_numbers: IntArray) -> Table:
 def without_computed_rows(table: Table) -> Table:
     """For a table that was rearranged, and only now has its objects in rows."""
     rows = {row: cell for column in table.known_labels for row, cell in computed_rows(table, column).items()}
-    return _without(table, rows, _SUMMARIES)
+    return _without(table, rows | following_rows(table, rows), _SUMMARIES)
 
 
 def _without(table: Table, rows: dict[int, str], what: str) -> Table:
@@ -78,7 +73,7 @@ def _summaries(table: Table, column: int) -> dict[int, str]:
     kinds = {
         code: word.lastgroup
         for code, text in zip(possible.tolist(), texts.pick(possible), strict=True)
-        if (word := _WORD.fullmatch(text))
+        if (word := WORD.fullmatch(text))
     }
     if set(kinds.values()) <= {"short"}:
         return {}
@@ -91,7 +86,7 @@ def _summaries(table: Table, column: int) -> dict[int, str]:
     of_names = role(table.header[column]) or (table.is_numberless(column) and varied)
     found = [row for row, kind in rows.items() if kind == "limit" and of_names]
     # SD or Max may be a name, unless it adjoins Mean or the like.
-    sure = {row for row, kind in rows.items() if kind in ("centre", "spread")}
+    sure = {row for row, kind in rows.items() if kind not in ("short", "limit")}
     for row in [*rows, *reversed(rows)]:
         if row - 1 in sure or row + 1 in sure:
             sure.add(row)

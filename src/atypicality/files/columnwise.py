@@ -1,5 +1,6 @@
 """Tables with an object in each column, and the axis or the measurements' names down the side."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -12,6 +13,7 @@ from atypicality.files import limits
 from atypicality.files.asides import without_computed_rows
 from atypicality.files.axis_names import axis_unit, names_axis, value_unit
 from atypicality.files.layout import leading_column
+from atypicality.files.summary_words import WORD
 from atypicality.sample.axes import is_axis
 from atypicality.sample.choices import Choices
 from atypicality.sample.gaps import not_a_number
@@ -23,14 +25,15 @@ from atypicality.sample.sample import Sample
 from atypicality.sample.table import Table
 from atypicality.sample.tabular import sample_from_table
 from atypicality.sample.units import common_unit
-from atypicality.sample.vocabulary import is_saved_index
+from atypicality.sample.vocabulary import is_saved_index, words
 from atypicality.text import listed
 
 NAME = "name"
 IF_ROWS = "If its rows are objects, give --layout rows."
-_NOT_OBJECTS = frozenset(
-    {"unit", "units", "lod", "loq", "mean", "average", "sd", "stdev", "rsd", "%rsd", "total"}
+_BESIDE_A_CURVE = re.compile(
+    r"units?|mass|m z|pixels?|channels?|errors?|err|esd|sigma|uncertainty|weights?|dark|background|baseline"
 )
+"""What a column may say of each measurement, without being an object."""
 
 
 def read_columnwise(table: Table, choices: Choices) -> list[Sample]:
@@ -77,7 +80,8 @@ def _holds_an_object(table: Table, column: int) -> bool:
     name, numbers = table.header[column], table.numbers[:, column]
     index = (is_saved_index(name) or not name) and len(table) > 1 and is_count(numbers)
     valued = table.has_finite(column) or stands_for_number(table.cell(0, column))
-    return bool(valued and not index and key(name) not in _NOT_OBJECTS)
+    summary = (word := WORD.fullmatch(name)) is not None and (word.lastgroup != "short" or key(name) == "sd")
+    return bool(valued and not (index or summary or _BESIDE_A_CURVE.fullmatch(" ".join(words(name)))))
 
 
 def _in_pairs(table: Table) -> bool:

@@ -9,7 +9,7 @@ from atypicality.files.long import is_long
 from atypicality.sample.axes import FEWEST_POINTS, is_axis
 from atypicality.sample.patterns import VAST, counts_up, finite_part, is_count, mostly_one_way
 from atypicality.sample.table import Table
-from atypicality.sample.vocabulary import are_elements, is_saved_index, role
+from atypicality.sample.vocabulary import are_elements, is_saved_index, role, words
 
 EXAMINED_ROWS, EXAMINED_COLUMNS = 20_000, 40
 SMOOTH, VERY_SMOOTH = 0.25, 0.02
@@ -28,6 +28,8 @@ def find_layout(table: Table, among_many: bool) -> str:
         layout = "columns" if among_many else None if len(table) >= 50 else layout
     if _is_one_trace(table):
         layout = "columns" if among_many else None
+    elif among_many and _may_be_one_trace(table):
+        layout = None
     if layout is None:
         raise InputError(
             f"{table.origin.name} could hold a curve in each column, or {len(table):,} objects, one in each "
@@ -43,12 +45,17 @@ def _may_be_one_curve(table: Table) -> bool:
     return not table.named or names_position(table.header[0])
 
 
-def _is_one_trace(table: Table) -> bool:
-    """A lone column whose very slopes are smooth, as those of sorted, clustered or drifting objects are not."""
+def _may_be_one_trace(table: Table) -> bool:
+    """A long, lone column whose neighbouring values are alike, as those of a noisy spectrum are."""
     values = table.numbers[:EXAMINED_ROWS, 0]
-    if len(table.header) > 1 or len(table) < 100 or not np.all(np.abs(values) < VAST):
-        return False
-    return bool(
+    lone = len(table.header) == 1 and len(table) >= 100 and np.all(np.abs(values) < VAST)
+    return bool(lone and _roughness(values) < 0.6)
+
+
+def _is_one_trace(table: Table) -> bool:
+    """Its very slopes are smooth, as those of sorted, clustered or drifting objects are not."""
+    values = table.numbers[:EXAMINED_ROWS, 0]
+    return _may_be_one_trace(table) and bool(
         np.ptp(np.sign(np.diff(values))) == 2
         and _roughness(values) < SMOOTH
         and _roughness(np.diff(values)) < 0.6
@@ -58,6 +65,8 @@ def _is_one_trace(table: Table) -> bool:
 def leading_column(table: Table) -> int:
     """The column that would hold the axis or the measurements' names."""
     last = len(table.header) - 1
+    if last > 1 and names_axis(table.header[1]) and words(table.header[0]) in (["pixel"], ["channel"]):
+        return 1
     for column in (0, min(1, last), last):
         if names_axis(table.header[column]) or names_measurements(table.header[column]):
             return column

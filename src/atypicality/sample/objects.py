@@ -131,18 +131,22 @@ def _runs(counter: Sequence[str]) -> IntArray | None:
 
 
 def filled_down(labels: Labels) -> dict[str, Sequence[str]]:
-    """Labels that are written only on an object's first replicate, as merged cells are, on every row."""
+    """Labels that are written only on an object's first row, as merged cells are, on every row."""
     filled: dict[str, Sequence[str]] = {}
+    counters = having(labels, Role.REPLICATE)
     for name in having(labels, Role.SOURCE, Role.PART, Role.NAME):
         cells = Coded.of(labels[name])
-        if (
-            cells[0]
-            and "" in cells.texts
-            and (runs := _runs(labels[having(labels, Role.REPLICATE)[0]])) is not None
-        ):
-            given = np.array(list(map(bool, cells.texts)))[cells.codes]
-            if not np.any(given[1:] & (runs[1:] == runs[:-1])):
-                filled[name] = pick(cells, np.maximum.accumulate(np.arange(len(given)) * given))
+        if not cells[0] or "" not in cells.texts:
+            continue
+        given = np.array(list(map(bool, cells.texts)))[cells.codes]
+        if counters:
+            runs = _runs(labels[counters[0]])
+            merged = runs is not None and not np.any(given[1:] & (runs[1:] == runs[:-1]))
+        else:
+            # With no replicates' numbers to go by, every label must head some empty cells.
+            merged = not np.any(given & np.append(given[1:], True))
+        if merged:
+            filled[name] = pick(cells, np.maximum.accumulate(np.arange(len(given)) * given))
     return filled
 
 

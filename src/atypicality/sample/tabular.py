@@ -12,7 +12,7 @@ from atypicality.sample.choices import Choices
 from atypicality.sample.compaction import keep_columns
 from atypicality.sample.gaps import settle_gaps, stated_limits
 from atypicality.sample.labels import check_labels, name_objects, side_by_side
-from atypicality.sample.lazy import Deferred, Prefixed, numbered
+from atypicality.sample.lazy import Coded, Deferred, Prefixed, numbered
 from atypicality.sample.names import find
 from atypicality.sample.objects import filled_down, find_objects, replicates_in_names
 from atypicality.sample.origin import Origin
@@ -130,8 +130,8 @@ def _with_replicates_apart(table: Table) -> Table:
 
 def _filled(table: Table, roles: Roles) -> Table:
     columns = {table.title(column): column for column in roles.labels}
-    replicated = Role.REPLICATE in map(role, columns)
-    if not (filled := replicated and filled_down({name: table.labels(c) for name, c in columns.items()})):
+    gapped = any("" in Coded.of(table.texts[c]).texts for c in roles.labels if c in table.texts)
+    if not (filled := gapped and filled_down({name: table.labels(c) for name, c in columns.items()})):
         return table
     texts = {**table.texts, **{columns[name]: cells for name, cells in filled.items()}}
     return replace(table, texts=texts).noting(f"Empty cells of {listed(filled)} take the label above them.")

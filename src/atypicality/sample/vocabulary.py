@@ -22,7 +22,7 @@ class Role(Enum):
 
 _WORDS = {
     Role.NAME: "id ids uid uuid name sample specimen index idx row record obs observation subject serial "
-    "identifier code key evidence submission accession barcode spectrum probe echantillon "
+    "identifier code key evidence submission accession barcode lims spectrum probe echantillon "
     "muestra monster campione amostra nom nombre naam",
     Role.SOURCE: "source pane window sheet bottle item exhibit paint barrel gun firearm tool roll vehicle "
     "garment company manufacturer maker supplier brand writer speaker folder quelle scheibe asservat "
