@@ -1,7 +1,10 @@
 from pathlib import Path
 from xml.etree import ElementTree
 
+import numpy as np
+import pandas as pd
 import pytest
+from scipy.spatial.distance import pdist, squareform
 
 import atypicality as at
 from atypicality.studies.planning import plan
@@ -60,3 +63,16 @@ def test_what_cannot_be_planned_is_refused(command, arguments, message):
     finished = command("plan", *arguments)
     assert finished.status == 2
     assert message in finished.err
+
+
+def test_a_population_of_ready_scores_gives_the_librarys_plan(command, tmp_path):
+    rng, sources = np.random.default_rng(0), np.repeat(np.arange(12), 4)
+    distances = squareform(pdist(3 * rng.normal(size=(12, 5))[sources] + rng.normal(size=(48, 5))))
+    names = [f"o{row}" for row in range(48)]
+    pd.DataFrame(distances, names, names).assign(tool=sources).to_csv(tmp_path / "scores.csv")
+    options = "--source", "tool", "--kind", "distance", "--questioned", 1, "--json"
+    found = command("plan", "--population", tmp_path / "scores.csv", *options, *QUICK).json
+    expected = plan(
+        population=at.Population(distances, sources, kind="distance"), n_questioned=1, simulations=200
+    )
+    assert found["curve"] == expected.to_dict()["curve"]

@@ -169,3 +169,19 @@ def test_a_coarse_pilot_promises_what_compare_gives_on_such_data():
     assert chances["rejected"] == pytest.approx(np.mean([r.pvalue <= 0.05 for r in results]), abs=0.12)
     found = np.mean([r.conclusion == "different" for r in results])
     assert chances["different_if_interleaved"] == pytest.approx(found, abs=0.05)
+
+
+@pytest.mark.parametrize("difference", ["a narrow peak", "a broad shift"])
+def test_pilots_of_smooth_curves_give_the_power_that_compare_has(difference):
+    rng, along = np.random.default_rng(0), np.arange(120)
+    root = np.linalg.cholesky(np.exp(-0.5 * ((along[:, None] - along) / 15) ** 2) + 1e-4 * np.eye(120))
+    shift = 3 * np.exp(-(((along - 60) / 2) ** 2)) if "peak" in difference else 1
+
+    def curves(count):
+        return rng.normal(size=(count, 120)) @ root.T
+
+    truth = np.mean([at.compare(curves(6), curves(3) + shift).pvalue <= 0.05 for _ in range(200)])
+    pilots = [{"pilot": curves(12), "other_pilot": curves(12) + shift} for _ in range(8)]
+    assert np.mean([plan(n_known=6, simulations=50, **each).power for each in pilots]) == pytest.approx(
+        truth, abs=0.2
+    )

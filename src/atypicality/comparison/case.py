@@ -21,6 +21,7 @@ WILD = 0.01
 _MOST_WILD = 8
 _FAR_BEYOND = 10
 """Times the range of the scores within the groups."""
+_SKEWED = 3
 
 
 def most_remote(objects: Objects) -> tuple[IntArray, FloatArray]:
@@ -73,10 +74,24 @@ class Cases:
         """
         if not isinstance(self.objects, Scores) or self.n < 3:
             return np.zeros_like(wanted)
-        apart, known = self.objects.apart(), np.arange(len(self.objects)) < self.n
+        least, greatest, nearest = self._extremes(self.objects)
+        return wanted & (nearest - greatest > _FAR_BEYOND * (greatest - least))
+
+    def separated_by_a_factor(self, wanted: BoolArray) -> BoolArray:
+        """The same for similarities that span orders of magnitude, beside the largest of which all look alike."""
+        if not isinstance(self.objects, Scores) or self.objects.kind != "similarity" or self.n < 3:
+            return np.zeros_like(wanted)
+        highest, lowest, nearest = -self._extremes(self.objects)
+        skewed = (lowest > 0) & (nearest >= 0) & (highest > _SKEWED * lowest)
+        return wanted & skewed & (_FAR_BEYOND * nearest < lowest)
+
+    def _extremes(self, scores: Scores) -> FloatArray:
+        """How far apart the nearest and the farthest pair within the groups are, and the nearest between them."""
+        apart, known = scores.apart(), np.arange(len(scores)) < self.n
         within = apart[:, (known == known[:, None]) & ~np.eye(len(known), dtype=bool)]
-        gap = apart[:, : self.n, self.n :].min(axis=(1, 2)) - within.max(axis=1)
-        return wanted & (gap > _FAR_BEYOND * np.ptp(within, axis=1))
+        return np.array(
+            [within.min(axis=1), within.max(axis=1), apart[:, : self.n, self.n :].min(axis=(1, 2))]
+        )
 
     def suspect(self, wanted: BoolArray) -> BoolArray:
         """Whether a lone questioned object would fail if all objects were equally noisy."""

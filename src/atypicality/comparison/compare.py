@@ -149,7 +149,7 @@ def compare_scores(
     """`compare`, from a square matrix of pairwise scores.
 
     `known` and `questioned` are the objects' indices or names, in measured order. `kind` is "similarity"
-    or "distance" (not squared). The diagonal may be NaN.
+    or "distance" (not squared, unless 20 or more objects show that it is). The diagonal may be NaN.
 
     >>> scores = [[0, 1.1, 1.3, 9.2], [1.1, 0, 0.9, 9.5], [1.3, 0.9, 0, 9.1], [9.2, 9.5, 9.1, 0]]
     >>> compare_scores(scores, [0, 1, 2], [3], kind="distance").pvalue < 0.01
@@ -191,6 +191,9 @@ def _compare(
         remarks += said
         method = method if evidence is None else evidence.background.method(settings.order)
     _check_method(method, material, n, remarks, known)
+    if evidence is None and not (method.is_rule or method.models_scores):
+        material, said = material.on_true_scale()
+        remarks += said
     others = settings.others and tuple(
         m for m in settings.others if m is not method and material.suits(m) and n >= m.minimum_known
     )

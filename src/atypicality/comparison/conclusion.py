@@ -24,6 +24,7 @@ class Cause(IntEnum):
     WILD_KNOWN = 9
     FLOOR = 10
     SMALL_SOURCES = 11
+    SKEWED_SCORES = 12
 
     @property
     def conclusion(self) -> str:
@@ -90,4 +91,6 @@ def _question_passes(
         passed = passed ^ doubted
     if cases.below_floor and some(doubted := cases.separated(passed)):
         cause[doubted], passed = Cause.FEW_OBJECTS, passed ^ doubted
+    if some(doubted := cases.separated_by_a_factor(passed)):
+        cause[doubted], passed = Cause.SKEWED_SCORES, passed ^ doubted
     cause[cases.hidden_by_wild_known(passed)] = Cause.WILD_KNOWN

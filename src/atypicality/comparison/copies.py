@@ -1,12 +1,14 @@
 """Rows entered twice, which would otherwise look like perfect repeatability."""
 
 from collections.abc import Sequence
+from fractions import Fraction
 
 import numpy as np
 
 from atypicality.arrays import FloatArray, IntArray
 from atypicality.errors import InputError
 from atypicality.methods.material import Material
+from atypicality.methods.objects import Objects
 from atypicality.methods.resolution import recorded_step
 from atypicality.methods.scores import Scores
 from atypicality.methods.ties import Ties, even_step
@@ -16,6 +18,7 @@ _COARSE = 0.2 / 3.5
 """The chance of a tie in a column whose recorded step is a fifth of its spread."""
 _UNLIKELY_ENOUGH_TO_REFUSE = 1e-5
 _FEWEST_SCORED = 5
+_NEAREST, _FEW_MARKERS, _MOST_MARKERS = 4, 2, 100_000
 
 
 def without_copies(material: Material, n: int) -> tuple[Material, int, tuple[str, ...]]:
@@ -28,6 +31,8 @@ def without_copies(material: Material, n: int) -> tuple[Material, int, tuple[str
     filled: list[bool] = np.asarray(rows.any(axis=1)).tolist()
     first = np.array([seen.setdefault(r.tobytes(), i) if filled[i] else i for i, r in enumerate(rows + 0.0)])
     if len(seen) == sum(filled) or not np.ptp(rows, axis=0).any():
+        return material, n, ()
+    if material.plain is None and _are_counts(material.objects):
         return material, n, ()
     ties = _ties(rows, np.unique(first), n, material.plain is None)
     _refuse_shared(material.names, first, n, ties)
@@ -74,6 +79,18 @@ def _comparable_rows(material: Material) -> FloatArray | None:
     diagonal = np.eye(len(scores), dtype=bool)
     nearest = np.where(diagonal, -np.inf, scores.inner[0]).argmax(axis=1)
     return np.where(diagonal, scores.values[0, np.arange(len(scores)), nearest], scores.values[0])
+
+
+def _are_counts(scores: Objects) -> bool:
+    """Whether the nearest objects differ by a marker or two, or by such a share of them: then 0 is as real."""
+    assert isinstance(scores, Scores)
+    apart = np.unique(scores.apart()[0][np.tri(len(scores), k=-1, dtype=bool)])
+    gaps = (apart[1 : 1 + _NEAREST] - apart[0]).tolist()
+    shares = [Fraction(gap).limit_denominator(_MOST_MARKERS) for gap in gaps]
+    exact = all(abs(share - gap) < 1e-9 * gap for share, gap in zip(shares, gaps, strict=True))
+    # A rounded score is an exact share too, of a power of ten.
+    few = _FEW_MARKERS * (5 if any(10**9 % share.denominator for share in shares) else 1)
+    return exact and all(share.numerator <= few * place for place, share in enumerate(shares, 1))
 
 
 def _ties(rows: FloatArray, kept: IntArray, n: int, scored: bool) -> Ties:

@@ -173,6 +173,7 @@ def screen(
             " ".join([f"Screening by {method} needs at least {needed}; got {len(distinct)}.", *copies])
         )
     distinct.check_suits(test)
+    distinct, on_scale = (distinct, ()) if test.models_scores else distinct.on_true_scale()
     with distinct.steadily():
         pvalues = (
             _peeled(distinct.objects, alpha)
@@ -180,7 +181,7 @@ def screen(
             else _refitted(distinct.objects, test)
         )
         valid = pvalues if test.calibrated is None else _refitted(distinct.objects, test.calibrated)
-    return Screening(distinct, test, alpha, pvalues, valid, (origin,), sample, remarks + copies)
+    return Screening(distinct, test, alpha, pvalues, valid, (origin,), sample, remarks + copies + on_scale)
 
 
 def _refitted(objects: Objects, method: Method) -> FloatArray:

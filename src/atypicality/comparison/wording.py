@@ -38,6 +38,8 @@ _REASONS = {
     "so few objects it can never reach the level asked for.",
     Cause.SMALL_SOURCES: f"{_MORE_THAN_CHANCE} when judged alone. The population's sources have too few objects to "
     "show whether drift explains that, and the p-value below assumes that it may.",
+    Cause.SKEWED_SCORES: "Every score between the groups is under a tenth of every score within them. But the scores "
+    "span orders of magnitude, and beside the largest of them the test cannot see that difference.",
 }
 _POPULATION = (
     "Give past measurements of 20 or more other sources (--population FILE --source COLUMN). They show how much one "
@@ -89,6 +91,8 @@ def advice(result: "Comparison") -> list[str]:
         return [
             "Read each object's own line. Measure those that stand apart again, and compare them separately."
         ]
+    if cause is Cause.SKEWED_SCORES:
+        return ["Compare the logarithms of the scores."]
     if cause is Cause.WILD_KNOWN:
         return ["Measure that known object again. Leave it out only if you find a fault in it, and say so."]
     return []

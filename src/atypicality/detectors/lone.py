@@ -1,7 +1,7 @@
 """The comparison test, for one new object at a time."""
 
 from abc import abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated, Any
 
 import numpy as np
@@ -107,12 +107,15 @@ class KnownScores(Knowns):
     """Each row of scores ends with the object's self-score, or NaN."""
 
     kind: str
+    """One of `KINDS`, or "squared" for distances that are."""
     self_scored: bool
 
     @once
     def objects(self) -> Scores:
         scores = self.rows[:, :-1]
-        return Scores.of(scores if self.self_scored else scores * ~np.eye(len(scores), dtype=bool), self.kind)
+        given = scores if self.self_scored else scores * ~np.eye(len(scores), dtype=bool)
+        squared = self.kind == "squared"
+        return replace(Scores.of(given, "distance" if squared else self.kind), squared=squared)
 
     def cases(self, rows: FloatArray) -> Objects:
         size = len(self.rows)
@@ -121,12 +124,12 @@ class KnownScores(Knowns):
         values[:, size] = values[:, :, size] = rows
         if not self.objects.values[0].diagonal().any() or np.isnan(rows[:, -1]).any():
             values[:, range(size + 1), range(size + 1)] = 0
-        return Scores(values, self.objects.kind, self.objects.step)
+        return replace(self.objects, values=values)
 
     def distance(self, rows: FloatArray) -> FloatArray:
         pairs = self.rows[np.triu_indices(len(self.rows), 1)]
         excess = (rows[:, :-1].mean(axis=1) - pairs.mean()) / (pairs.std() or 1)
-        return excess if self.kind == "distance" else -excess
+        return -excess if self.kind == "similarity" else excess
 
 
 class Atypicality(Detector):
@@ -195,7 +198,8 @@ class Atypicality(Detector):
         kind = self.kind
         if kind is None:
             return lambda some: KnownMeasurements(some.copy(), bool(self.standardize))
-        return lambda some: KnownScores(some.copy(), kind, self._self_scored)
+        scale = "squared" if KnownScores(rows, kind, self._self_scored).objects.look_squared() else kind
+        return lambda some: KnownScores(some.copy(), scale, self._self_scored)
 
     def _calibrate(self, learner: Learner, rows: FloatArray, scaled: FloatArray, groups: Any) -> None:
         """The test's p-values need no calibration."""

@@ -187,6 +187,13 @@ class Material:
         rows = self.curves or list(self.rows)
         return pairwise.score_matrix(rows, self.names, self.recipe.score, self.recipe.kind, first)
 
+    def on_true_scale(self) -> tuple[Self, tuple[str, ...]]:
+        """With squared distances taken as such, and a note if so. A population needs none of this: it calibrates."""
+        if not (self.is_scored and isinstance(scores := self.objects, Scores) and scores.look_squared()):
+            return self, ()
+        note = "The distances are squares of Euclidean ones, as 1 − r and cosine distances are, and were taken as such."
+        return replace(self, ready=replace(scores, squared=True)), (note,)
+
     def objects_for(self, method: Method) -> Objects:
         """A rule and the score model take rows as they are, with no search for ties or smoothness."""
         if not (method.is_rule or (method.models_scores and not self.is_scored)):

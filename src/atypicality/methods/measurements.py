@@ -41,7 +41,7 @@ class Measurements(Objects):
         if steps is not None and least_steps is not None:
             steps = np.maximum(steps, least_steps)
         plain = cls(rows[None], count, steps)
-        if count < SMOOTH_FROM_COLUMNS or not _smooth(plain.points[0]):
+        if not is_smooth(plain.points[0]):
             return plain
         values = _with_differences(rows)
         if steps is not None or resolution(values[:, count:]) is not None:
@@ -149,8 +149,10 @@ def _with_steps_of_differences(steps: FloatArray) -> FloatArray:
     return np.concatenate([steps, np.hypot(steps[1:], steps[:-1])])
 
 
-def _smooth(points: FloatArray) -> bool:
-    """Whether neighbouring columns are far more alike than distant ones."""
+def is_smooth(points: FloatArray) -> bool:
+    """Whether neighbouring columns, each of mean square 1, are far more alike than distant ones."""
+    if points.shape[1] < SMOOTH_FROM_COLUMNS:
+        return False
 
     def unlikeness(lag: int) -> float:
         sums = np.einsum("ij,ij->j", points[:, lag:], points[:, :-lag])

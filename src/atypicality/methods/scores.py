@@ -1,6 +1,6 @@
 """Objects given only by their pairwise scores."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -13,6 +13,8 @@ from atypicality.methods.resolution import check_magnitude, resolution
 from atypicality.methods.spectrum import TINY, Spectrum, from_axes
 from atypicality.once import once
 
+_FEWEST_TO_TELL, _EXAMINED = 20, 100
+
 
 @dataclass(frozen=True, eq=False)
 class Scores(Objects):
@@ -22,6 +24,8 @@ class Scores(Objects):
     """'distance', 'similarity', or 'dissimilarity' for distances that go below zero."""
     step: float
     """The scores' resolution, where there are ties."""
+    squared: bool = False
+    """Whether they are distances that are squared already."""
 
     @classmethod
     def of(cls, scores: FloatArray, kind: str) -> Self:
@@ -35,9 +39,25 @@ class Scores(Objects):
         kind = "dissimilarity" if kind == "distance" and pairs.min() < 0 else kind
         return cls(values[None], kind, 0.0 if steps is None else float(steps[0]))
 
+    def look_squared(self) -> bool:
+        """Whether the distances break the triangle inequality, while their roots are Euclidean: 1 − r is such.
+
+        Squared again, they would be skewed enough to put genuine objects far into the Gaussian tail.
+        """
+        if self.kind != "distance" or len(self) < _FEWEST_TO_TELL:
+            return False
+        # Those that are examined must not depend on the objects' order.
+        order = self.values[0].sum(axis=1).argsort()
+        some = replace(self, squared=True).take(order[None, :: len(self) // _EXAMINED + 1])
+        direct = some.values[0]
+        if not any((row[:, None] + row < 0.95 * direct).any() for row in direct):
+            return False
+        eigenvalues = np.linalg.eigvalsh(some.gram[0])
+        return bool(-eigenvalues[eigenvalues < 0].sum() < 0.02 * eigenvalues.sum())
+
     def take(self, index: IntArray) -> Self:
         taken = self.values[:, index[..., None], index[..., None, :]]
-        return type(self)(taken.reshape(-1, *taken.shape[-2:]), self.kind, self.step)
+        return type(self)(taken.reshape(-1, *taken.shape[-2:]), self.kind, self.step, self.squared)
 
     def cells(self, size: int) -> int:
         return size * size
@@ -46,7 +66,7 @@ class Scores(Objects):
     def inner(self) -> FloatArray:
         """Inner products, up to terms that centring removes."""
         if self.kind == "distance":
-            return -0.5 * self.values**2
+            return -0.5 * (self.values if self.squared else self.values**2)
         return self.values if self.kind == "similarity" else -self.values
 
     @once
@@ -92,5 +112,5 @@ class Scores(Objects):
             return None
         between = (group_sums(self.points, chosen) ** 2).sum(2) * contrast_scale(len(self), chosen.shape[1])
         excess = between - self.spectrum.eigenvalues.mean(axis=1, keepdims=True)
-        slope = self.values.mean(axis=(1, 2))[:, None] if self.kind == "distance" else 1
+        slope = self.values.mean(axis=(1, 2))[:, None] if self.kind == "distance" and not self.squared else 1
         return special.stdtr(len(self) - 2, -excess / (slope * self.step / 2 + 1e-200))

@@ -172,3 +172,11 @@ def _is_symmetric(rows: Any) -> bool:
 def check_population(population: object) -> None:
     if not isinstance(population, Population):
         raise InputError("population must be a Population: build one with Population(rows, source).")
+
+
+def recipe_for(
+    population: object, transform: Any, score: Any, kind: str | None, logged: str | None = None
+) -> Recipe:
+    """From a user's options. If the population holds scores, `kind` describes those, and needs no score function."""
+    ready = isinstance(population, Population) and isinstance(population.data, ScoreMatrix)
+    return replace(Recipe.of(transform, score, None if ready else kind, logged), kind=kind)

@@ -4,12 +4,14 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from scipy import fft
 
 from atypicality.arrays import FloatArray
 from atypicality.errors import InputError
 from atypicality.methods.material import Material, Recipe
-from atypicality.methods.measurements import Measurements
+from atypicality.methods.measurements import Measurements, is_smooth
 from atypicality.methods.resolution import RELATIVE_NOISE
+from atypicality.once import once
 from atypicality.sample.intake import as_sample
 from atypicality.sample.matching import match
 from atypicality.sample.sources import check_one_source
@@ -51,12 +53,14 @@ def from_pilot(pilots: Sequence[Any], recipe: Recipe) -> NormalSource:
         notes.append(
             f"Left out for not varying within the pilot: {counted(int((~varies).sum()), 'measurement')}."
         )
+    standardised, rounding = residuals[:, varies] / spreads[varies], None
+    scatter = _Scatter(standardised, dof, is_smooth(standardised / standardised.std(axis=0)))
     if len(groups) == 1:
         direction = np.ones(varies.sum())
         notes.append("The other source is higher by the shift in every measurement.")
     else:
         observed = (groups[1].mean(axis=0) - groups[0].mean(axis=0))[varies] / spreads[varies]
-        direction = _without_noise(observed, sum(1 / len(rows) for rows in groups), dof)
+        direction = scatter.without_noise(observed, sum(1 / len(rows) for rows in groups))
         notes.append(
             f"The two pilots differ by {_size(observed):.2g} SD (root mean square over the measurements), of which "
             f"{_size(direction):.2g} SD is more than noise would give. The plan is for the latter."
@@ -64,32 +68,58 @@ def from_pilot(pilots: Sequence[Any], recipe: Recipe) -> NormalSource:
     # A transform such as the derivative can leave fewer columns, which then have no names.
     names = samples[0].measurements if len(samples[0].measurements) == len(spreads) else ()
     named = {name: float(spread) for name, spread, used in zip(names, spreads, varies, strict=False) if used}
-    standardised, rounding = residuals[:, varies] / spreads[varies], None
     if isinstance(first := materials[0].objects, Measurements) and first.steps is not None:
         steps = first.steps[: first.count][varies] / spreads[varies]
         if (coarse := steps >= _COARSE).any():
             rounding = Rounding(steps * coarse, standardised[0])
             notes.append(f"Rounded as coarsely as the pilot: {counted(int(coarse.sum()), 'measurement')}.")
-    return NormalSource(direction, _loadings(standardised, dof), notes, named, rounding)
+    return NormalSource(direction, scatter.loadings(), notes, named, rounding, scatter.waves())
 
 
 def _size(difference: FloatArray) -> float:
     return float(np.sqrt(np.mean(difference**2)))
 
 
-def _without_noise(observed: FloatArray, noise_variance: float, dof: int) -> FloatArray:
-    """Scaled so that its squared length is unbiased: noise and estimated SDs both lengthen a difference."""
-    squared = _size(observed) ** 2
-    return observed * np.sqrt(max(squared * (dof - 2) / dof - noise_variance, 0) / (squared + 1e-300))
+class _Scatter:
+    """Of the standardised pilot objects about their sources' means, along axes that are nearly uncorrelated.
 
+    Those are the features themselves or, for smooth curves, cosines. Independent noise in each point of a curve
+    would hide a narrow difference, and would average away under a broad one.
+    """
 
-def _loadings(standardised: FloatArray, dof: int) -> FloatArray:
-    """Of correlations shrunk so that their mean square is what the source's would be, not the few rows'."""
-    features = standardised.shape[1]
-    _, lengths, axes = np.linalg.svd(standardised / np.sqrt(dof), full_matrices=False)
-    if features == 1:
-        return np.empty((0, 1))
-    mean_square = (np.sum(lengths**4) - features) / (features * (features - 1))
-    # Uncorrelated features have a mean squared sample correlation of 1 / dof.
-    kept = np.sqrt(max(mean_square * dof - 1, 0) / ((dof - 1) * max(mean_square, 1e-300)))
-    return np.sqrt(min(kept, 1)) * lengths[:dof, None] * axes[:dof]
+    def __init__(self, standardised: FloatArray, dof: int, smooth: bool) -> None:
+        self.dof, self.smooth = dof, smooth
+        self.rows = self._turned(standardised) / np.sqrt(dof)
+        self.variances = (self.rows**2).sum(axis=0)
+
+    def _turned(self, values: FloatArray, back: bool = False) -> FloatArray:
+        return (fft.idct if back else fft.dct)(values, norm="ortho") if self.smooth else values
+
+    def without_noise(self, observed: FloatArray, noise_variance: float) -> FloatArray:
+        """Scaled so that its squared length is unbiased: noise and estimated SDs both lengthen a difference.
+
+        Cosines are scaled an octave at a time, since the quick ones have far less noise.
+        """
+        along, count = self._turned(observed), len(observed)
+        bands = np.log2(np.arange(count) // 2 + 1).astype(int) * self.smooth
+        noise, squared = (np.bincount(bands, values) for values in (self.variances, along**2))
+        shares = (self.dof - 2) / self.dof - noise_variance * noise / (squared + 1e-100)
+        return self._turned(along * np.sqrt(np.maximum(shares, 0))[bands], back=True)
+
+    @once
+    def _kept(self) -> float:
+        """The share of the correlations that leaves their mean square the source's, not the few rows'."""
+        own = self.variances @ self.variances
+        chance = (self.variances.sum() ** 2 - own) / self.dof
+        found = np.sum(np.linalg.svd(self.rows, compute_uv=False) ** 4) - own
+        if len(self.variances) == 1 or found <= chance:
+            return 0.0
+        return min(float(np.sqrt((1 - chance / found) * self.dof / (self.dof - 1))), 1)
+
+    def loadings(self) -> FloatArray:
+        _, lengths, axes = np.linalg.svd(self.rows, full_matrices=False)
+        count = self.dof * (len(self.variances) > 1)
+        return self._turned(np.sqrt(self._kept) * lengths[:count, None] * axes[:count], back=True)
+
+    def waves(self) -> FloatArray | None:
+        return np.sqrt((1 - self._kept) * self.variances) if self.smooth else None

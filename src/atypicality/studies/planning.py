@@ -9,7 +9,7 @@ from scipy import special
 
 from atypicality.errors import InputError, check_choice, check_count, check_probability
 from atypicality.methods.material import Recipe
-from atypicality.population.population import Population, check_population
+from atypicality.population.population import Population, check_population, recipe_for
 from atypicality.population.splits import ORDERS
 from atypicality.sample.sample import Sample
 from atypicality.studies.pilot import MOST_FEATURES, from_pilot
@@ -85,7 +85,8 @@ def plan(
             "(--known 5) to find the smallest shift. Two pilots or a population can stand in for the shift."
         )
     pilots = [each for each in (pilot, other_pilot) if each is not None]
-    scenario = _scenario(features, shifted, pilots, population, Recipe.of(transform, score, kind), seen)
+    recipe = recipe_for(population, transform, score, kind)
+    scenario = _scenario(features, shifted, pilots, population, recipe, seen)
     most = scenario.most_known(n_questioned)
     if n_known is not None and n_known > most:
         raise InputError(f"This plan is limited to {most} known objects; got {n_known}.")
@@ -149,7 +150,9 @@ def _scenario(
         )
     if population is not None:
         check_population(population)
-        names = population.data.measurements if isinstance(population.data, Sample) else ()
+        names: Sequence[str] = ()
+        if isinstance(population.data, Sample):
+            names, recipe = population.data.measurements, recipe.suited_to(population.data)[0]
         return RealSources(population.prepared(recipe)[0], population.data.origin.name, names, not seen)
     if recipe.score or (recipe.transform and not pilots):
         raise InputError(

@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
-from scipy import special
+from scipy import fft, special
 
 from atypicality.arrays import BoolArray, FloatArray
 from atypicality.comparison.case import Cases
@@ -98,6 +98,8 @@ class NormalSource:
     notes: Sequence[str]
     spreads: dict[str, float]
     rounding: Rounding | None = None
+    waves: FloatArray | None = None
+    """For smooth curves, the noise is independent in each cosine instead, with these SDs."""
 
     @property
     def features(self) -> int:
@@ -114,7 +116,11 @@ class NormalSource:
         # Drawn from the last object backwards, so that designs share their objects and differ by little chance.
         drawn = rng.normal(size=(trial.n + trial.m, sizes[k], self.features + len(self.loadings)))
         own, shared = np.split(drawn[::-1].swapaxes(0, 1), [self.features], axis=2)
-        rows = own * np.sqrt(np.maximum(1 - (self.loadings**2).sum(axis=0), 0)) + shared @ self.loadings
+        if self.waves is None:
+            rows = own * np.sqrt(np.maximum(1 - (self.loadings**2).sum(axis=0), 0))
+        else:
+            rows = fft.idct(own * self.waves, norm="ortho")
+        rows += shared @ self.loadings
         rows[:, trial.n :] += self.direction * (1 if trial.shift is None else trial.shift)
         objects = replace(Measurements.of(rows[0]), steps=None).alike(np.ascontiguousarray(rows))
         objects = objects if self.rounding is None else self.rounding.applied(objects)

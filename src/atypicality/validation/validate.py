@@ -1,7 +1,6 @@
 """Measuring every method's error rates on a laboratory's own sources."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,15 +9,14 @@ from atypicality import simulation
 from atypicality.arrays import IntArray
 from atypicality.errors import InputError, check_choice, check_count, check_probability
 from atypicality.methods.interval import IntervalRule
-from atypicality.methods.material import Material, Recipe
+from atypicality.methods.material import Material
 from atypicality.methods.method import Method
 from atypicality.methods.relabelling import relabellings
 from atypicality.methods.table import METHODS, configured
 from atypicality.population.background import Background
-from atypicality.population.population import Population
+from atypicality.population.population import Population, recipe_for
 from atypicality.population.splits import ORDERS, Design
 from atypicality.progress import track
-from atypicality.sample.sample import Sample
 from atypicality.validation.inputs import Inputs
 from atypicality.validation.result import Validation
 from atypicality.validation.schedule import Round, cross_validation
@@ -75,8 +73,7 @@ def validate(
     wanted = [method] if isinstance(method, str) else list(method)
     for name in wanted:
         check_choice("method", name, ["all", "population", *METHODS])
-    ready = isinstance(population, Population) and not isinstance(population.data, Sample)
-    recipe = replace(Recipe.of(transform, score, None if ready else kind, logged), kind=kind)
+    recipe = recipe_for(population, transform, score, kind, logged)
     inputs = Inputs.of(population, against, background, recipe)
     designs = [Design(n_known, n_questioned, order) for order in ORDERS]
     inputs.supply.check(designs[0], inputs.origins[0].name)
