@@ -272,3 +272,10 @@ def test_what_a_spectrometer_writes_beside_a_curve_is_no_object(read, header):
     frame = pd.DataFrame({name: columns.get(name, heights / 9) for name in header.split(",")})
     sample = read(frame.to_csv(index=False))
     assert np.array_equal(sample.axis, AXIS) and np.array_equal(sample.values, [heights])
+
+
+def test_a_dark_paint_is_an_object(read):
+    curves = {
+        name: np.sin(AXIS / period) + 2 for name, period in (("Light", 30), ("Dark", 41), ("Median", 23))
+    }
+    assert list(read(pd.DataFrame({"Wavenumber": AXIS, **curves}).to_csv(index=False)).names) == list(curves)

@@ -203,3 +203,10 @@ def test_an_object_with_a_vague_name_stays_in_coarse_data(read, label, width):
     for rng in map(np.random.default_rng, range(15)):
         rows = rng.normal(20, 1.5, (6, 4)).round()
         assert len(read(table((label, rows[-1]), width=width, values=rows[:-1]))) == 6
+
+
+@pytest.mark.parametrize("label", ["Lower", "Upper 1.1", "SD-24-1", "Ave", "DL-1"])
+def test_an_object_is_not_dropped_for_its_name_alone(read, label):
+    row = (MEAN + [1, -3, 0.5, 2] * SD) * (0.3 if label == "DL-1" else 1.1)
+    assert len(read(table((label, row)))) == 11
+    assert label in ("Ave", "DL-1") or len(read(table(("Mean", MEAN), (label, row)))) == 11

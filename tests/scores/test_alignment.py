@@ -75,3 +75,22 @@ def test_a_dense_chromatogram_keeps_its_heights_and_times(peaks):
 def test_a_detector_says_that_it_cannot_judge_marks():
     rng = np.random.default_rng(0)
     assert "Use compare" in detect(marks(rng, ridges(rng), 8), marks(rng, ridges(rng), 2)).notes[0]
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_one_sided_grooves_are_marks_whichever_way_up(sign):
+    for rng in map(np.random.default_rng, range(5)):
+        tools = sign * 2 * np.maximum(ridges(rng, 2), 0)
+        known, questioned = (marks(rng, tool[None], count) for tool, count in zip(tools, (5, 2), strict=True))
+        assert at.compare(known, questioned).material.recipe.slides
+
+
+def test_two_spikes_do_not_make_marks_of_a_signal():
+    for rng in map(np.random.default_rng, range(5)):
+        rows = 100 * np.exp(-np.arange(1024) / 400) * np.repeat([1, 1.3], [5, 2])[:, None] + rng.normal(
+            size=(7, 1024)
+        )
+        rows[[0, 1], [300, 380]] += 60
+        frame = pd.DataFrame(rows, columns=0.5 * np.arange(1024))
+        result = at.compare(frame[:5], frame[5:], order="random")
+        assert (result.material.recipe.slides, result.conclusion) == (False, "different")

@@ -68,8 +68,9 @@ def compare(
         raise InputError(
             "--source and --save-population describe a population. Give it with --population FILE."
         )
-    # A report records the population's SHA-256, so that file must then stay as it is.
-    check_saved_output(save_population, [str(population)] if reporting.report else [])
+    # A saved population may gain calibrations in place, but not if a report records it or it would lose columns.
+    kept = reporting.report or reading.columns or reading.ignore
+    check_saved_output(save_population, [str(population)] if kept else [])
     settings: dict[str, Any] = {"method": method, "alpha": alpha, "order": order}
     settings["model"] = model and ScoreModel(*model)
     if population is not None:

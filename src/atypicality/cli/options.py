@@ -101,5 +101,5 @@ def open_population(
     from atypicality.storage import is_stored
 
     if len(paths) == 1 and is_stored(paths[0]):
-        return Population.load(paths[0])
+        return reading.applied_to(Population.load(paths[0]))
     return Population(reading.read(paths, source, scores))

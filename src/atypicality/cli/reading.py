@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, cast
 from cyclopts import Group, Parameter
 
 if TYPE_CHECKING:
+    from atypicality.population.population import Population
     from atypicality.sample.parts import Parts
     from atypicality.sample.sample import Sample
     from atypicality.sample.score_matrix import ScoreMatrix
@@ -97,6 +98,13 @@ class Reading:
         samples = read_both(paths, group, known, questioned, *self._settings(None))
         self._unfound.append(samples[0].unfound)
         return samples
+
+    def applied_to(self, saved: "Population") -> "Population":
+        """With the columns that its table would have been read with."""
+        population = saved.narrowed(self.columns or None, self.ignore or None)
+        if population is not saved:
+            self._unfound.append(getattr(population.data, "unfound", ()))
+        return population
 
     def finish(self) -> None:
         """Call once every file is read: refuses a name to ignore that none of them has."""

@@ -112,14 +112,17 @@ def compare(
         as_sample(data, name, columns=columns, ignore=ignore, object=object)
         for data, name in ((known, "known objects"), (questioned, "questioned objects"))
     ]
-    if ignore is not None:
-        check_ignored(*(sample.unfound for sample in samples))
+    unfound = [sample.unfound for sample in samples]
     if population is not None:
+        whole, population = population, population.narrowed(columns, ignore)
         if not isinstance(population.data, Sample):
             raise InputError(
                 "The population holds scores, but the case holds measurements. Give both in one form."
             )
         samples.append(population.data)
+        unfound += [] if population is whole else [population.data.unfound]
+    if ignore is not None:
+        check_ignored(*unfound)
     matched = match(*samples)
     check_one_source(matched[0])
     recipe, remarks = recipe.suited_to(*matched)

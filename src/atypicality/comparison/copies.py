@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from fractions import Fraction
 
 import numpy as np
+from scipy import special
 
 from atypicality.arrays import FloatArray, IntArray
 from atypicality.errors import InputError
@@ -18,6 +19,7 @@ _COARSE = 0.2 / 3.5
 """The chance of a tie in a column whose recorded step is a fifth of its spread."""
 _UNLIKELY_ENOUGH_TO_REFUSE = 1e-5
 _FEWEST_SCORED = 5
+_UNEXPLAINED = 0.02
 _NEAREST, _FEW_MARKERS, _MOST_MARKERS = 4, 2, 100_000
 
 
@@ -32,7 +34,7 @@ def without_copies(material: Material, n: int) -> tuple[Material, int, tuple[str
     first = np.array([seen.setdefault(r.tobytes(), i) if filled[i] else i for i, r in enumerate(rows + 0.0)])
     if len(seen) == sum(filled) or not np.ptp(rows, axis=0).any():
         return material, n, ()
-    if material.plain is None and _are_counts(material.objects):
+    if material.plain is None and _are_counts(material.objects, np.unique(first)):
         return material, n, ()
     ties = _ties(rows, np.unique(first), n, material.plain is None)
     _refuse_shared(material.names, first, n, ties)
@@ -81,9 +83,15 @@ def _comparable_rows(material: Material) -> FloatArray | None:
     return np.where(diagonal, scores.values[0, np.arange(len(scores)), nearest], scores.values[0])
 
 
-def _are_counts(scores: Objects) -> bool:
+def _are_counts(scores: Objects, distinct: IntArray) -> bool:
     """Whether the nearest objects differ by a marker or two, or by such a share of them: then 0 is as real."""
     assert isinstance(scores, Scores)
+    # Shares that were rounded are no longer exact, but still tie more often than their decimals explain.
+    pairs = scores.take(distinct[None]).apart()[0][np.tri(len(distinct), k=-1, dtype=bool)]
+    if tied := len(pairs) - len(np.unique(pairs)):
+        expected = len(pairs) ** 2 / 2 * recorded_step(pairs[:, None])[0] / (3.5 * pairs.std() + 1e-300)
+        if special.gammainc(tied, expected) < _UNEXPLAINED:
+            return True
     apart = np.unique(scores.apart()[0][np.tri(len(scores), k=-1, dtype=bool)])
     gaps = (apart[1 : 1 + _NEAREST] - apart[0]).tolist()
     shares = [Fraction(gap).limit_denominator(_MOST_MARKERS) for gap in gaps]

@@ -1,6 +1,6 @@
 """Whether and how a population serves a case."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,13 +9,19 @@ from atypicality.arrays import IntArray
 from atypicality.errors import InputError
 from atypicality.methods.material import Material, Recipe
 from atypicality.population.background import Background
-from atypicality.population.evidence import Evidence, unlike
+from atypicality.population.evidence import Evidence
 from atypicality.population.overlap import sources_holding, sources_with_scores
 from atypicality.population.population import Population
+from atypicality.population.relevance import unlike
 from atypicality.population.splits import Design
 from atypicality.sample.sample import Sample
 from atypicality.sample.score_matrix import ScoreMatrix
 from atypicality.text import listed
+
+_AFRESH = (
+    "The population was saved with calibrations for other measurements, transforms, scores or sources than this "
+    "case has, and was calibrated afresh. If it was validated with --transform or --score, give the same here."
+)
 
 
 @dataclass(frozen=True)
@@ -24,6 +30,8 @@ class Offer:
     own_sources: set[int]
     """Those that hold the case's own objects."""
     known_in_matrix: IntArray | None = None
+    saved: Collection[str] = ()
+    """The keys of the calibrations that the population was saved with."""
 
     def evidence(
         self, case: Material, design: Design, alpha: float
@@ -32,12 +40,15 @@ class Offer:
         background, notes = self.whole.without(self.own_sources), []
         if self.own_sources:
             names = listed(self.whole.sources[source] for source in sorted(self.own_sources))
-            notes.append(f"Left out of the population for holding the case's own objects: source {names}.")
+            noun = "" if names.startswith("source") else "source "
+            notes.append(f"Left out of the population for holding the case's own objects: {noun}{names}.")
         unused = "It was not used: this result rests on the case alone."
         if problem := background.too_small(design):
             return None, (*notes, f"The population is too small to calibrate: {problem}. {unused}")
         if problem := unlike(background, case, design):
             return None, (*notes, f"The case looks unlike the population: {problem}. {unused}")
+        if self.saved and not any(each.made_any(self.saved) for each in (self.whole, background)):
+            notes.append(_AFRESH)
         return Evidence(background, case, design, alpha, self.known_in_matrix), tuple(notes)
 
 
@@ -47,7 +58,7 @@ def offer_for_measurements(
     """`matched` holds the known, the questioned and the population's rows."""
     background, index = population.prepared(recipe, matched[2], replicates=replicates)
     assert index is not None
-    return Offer(background, index.sources_of(matched[:2]))
+    return Offer(background, index.sources_of(matched[:2]), saved=population.saved)
 
 
 def offer_for_scores(

@@ -30,6 +30,8 @@ def computed_rows(table: Table, column: int) -> dict[int, str]:
     for label, kind in kinds.items():
         own = [row for row, cell in enumerate(cells) if cell == label]
         clear = bool(len(own) == 1 and plain[: own[0]].any() and CLEAR_MENTION.search(label))
+        if not clear and _may_name_an_object(label, ()):
+            continue
         # A label that recurs is a category, unless it is a summary every time.
         if all(
             any(_is_summary(numbers[row], numbers[body], str(kind), clear) for body in _bodies(plain, row))

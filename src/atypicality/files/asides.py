@@ -101,7 +101,9 @@ def _are_summaries(table: Table, cells: Sequence[str], rows: list[int], others: 
     if first == 0:
         return False
     closing = first + len(rows) == len(table) and len(words) == len(rows)
-    if (closing and words != {"average"}) or all(is_number(cell) or not cell.strip() for cell in others):
+    if (closing and not words <= {"average", "ave"}) or all(
+        is_number(cell) or not cell.strip() for cell in others
+    ):
         return True
     top = table.numbers[: first + 1]
     columns = (top.max(axis=0) < VAST) & (top.min(axis=0) > -VAST)

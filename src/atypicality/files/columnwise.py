@@ -13,14 +13,14 @@ from atypicality.files import limits
 from atypicality.files.asides import without_computed_rows
 from atypicality.files.axis_names import axis_unit, names_axis, value_unit
 from atypicality.files.layout import leading_column
-from atypicality.files.summary_words import WORD
+from atypicality.files.summary_words import NEVER_OBJECTS
 from atypicality.sample.axes import is_axis
 from atypicality.sample.choices import Choices
 from atypicality.sample.gaps import not_a_number
 from atypicality.sample.lazy import numbered
 from atypicality.sample.names import first_repeat, key, position
 from atypicality.sample.numerals import stands_for_number, written
-from atypicality.sample.patterns import VAST, finite_part, is_count, mostly_one_way
+from atypicality.sample.patterns import VAST, counts_up, finite_part, is_count, mostly_one_way
 from atypicality.sample.sample import Sample
 from atypicality.sample.table import Table
 from atypicality.sample.tabular import sample_from_table
@@ -31,9 +31,9 @@ from atypicality.text import listed
 NAME = "name"
 IF_ROWS = "If its rows are objects, give --layout rows."
 _BESIDE_A_CURVE = re.compile(
-    r"units?|mass|m z|pixels?|channels?|errors?|err|esd|sigma|uncertainty|weights?|dark|background|baseline"
+    r"mass|m z|pixels?|channels?|errors?|err|esd|sigma|uncertainty|weights?|dark|background|baseline"
 )
-"""What a column may say of each measurement, without being an object."""
+"""What a column may say of each measurement. A paint may be dark too, so its values must bear that out."""
 
 
 def read_columnwise(table: Table, choices: Choices) -> list[Sample]:
@@ -66,7 +66,7 @@ def _object_columns(table: Table, sides: set[int], choices: Choices) -> tuple[li
     named = {name: column for name in given if (column := position(name, table.header)) is not None}
     wanted = {named[name] for name in choices.columns if name in named} or set(range(len(table.header)))
     wanted -= sides | {named[name] for name in choices.ignore if name in named}
-    columns = [column for column in sorted(wanted) if _holds_an_object(table, column)]
+    columns = _without_companions(table, [c for c in sorted(wanted) if _holds_an_object(table, c)])
     if not columns:
         raise InputError(f"{table.origin.name} has no column of values beside its axis. {IF_ROWS}")
     return columns, replace(
@@ -80,8 +80,26 @@ def _holds_an_object(table: Table, column: int) -> bool:
     name, numbers = table.header[column], table.numbers[:, column]
     index = (is_saved_index(name) or not name) and len(table) > 1 and is_count(numbers)
     valued = table.has_finite(column) or stands_for_number(table.cell(0, column))
-    summary = (word := WORD.fullmatch(name)) is not None and (word.lastgroup != "short" or key(name) == "sd")
-    return bool(valued and not (index or summary or _BESIDE_A_CURVE.fullmatch(" ".join(words(name)))))
+    return bool(valued and not index and key(name) not in NEVER_OBJECTS)
+
+
+def _without_companions(table: Table, columns: list[int]) -> list[int]:
+    """Less those such as Error or Dark that count the rows, or vary far more or far less than the objects do."""
+    doubted = [c for c in columns if _BESIDE_A_CURVE.fullmatch(" ".join(words(table.header[c])))]
+    if not 0 < len(doubted) < len(columns):
+        return columns
+
+    def extent(column: int) -> float:
+        values = finite_part(table.numbers[:, column]).clip(-VAST, VAST)
+        return float(np.ptp(values)) if len(values) else 0.0
+
+    usual = list(map(extent, [column for column in columns if column not in doubted][:20]))
+    odd = [
+        c
+        for c in doubted
+        if counts_up(table.numbers[:, c]) or not min(usual) / 4 <= extent(c) <= 4 * max(usual)
+    ]
+    return [column for column in columns if column not in odd]
 
 
 def _in_pairs(table: Table) -> bool:

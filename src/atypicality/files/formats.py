@@ -25,10 +25,11 @@ class Format:
 FORMATS = (
     Format(is_workbook, read_workbook, ".xlsx .xlsm .xls .ods"),
     Format(is_jcamp, read_jcamp, ".jdx .dx .jcm .jcamp"),
-    Format(lambda start: True, read_delimited, ".csv .tsv .tab .txt .dat .data .asc .prn .xy .dpt"),
 )
-SUFFIXES = frozenset(suffix for kind in FORMATS for suffix in kind.suffixes.split())
+TEXT = Format(lambda start: True, read_delimited, ".csv .tsv .tab .txt .dat .data .asc .prn .xy .dpt")
+"""Whatever none of them recognises."""
+SUFFIXES = frozenset(suffix for kind in (*FORMATS, TEXT) for suffix in kind.suffixes.split())
 
 
 def format_of(content: Content) -> Format:
-    return next(kind for kind in FORMATS if kind.recognises(content.start))
+    return next(kind for kind in (*FORMATS, TEXT) if kind.recognises(content.start))

@@ -49,7 +49,7 @@ def _may_be_one_trace(table: Table) -> bool:
     """A long, lone column whose neighbouring values are alike, as those of a noisy spectrum are."""
     values = table.numbers[:EXAMINED_ROWS, 0]
     lone = len(table.header) == 1 and len(table) >= 100 and np.all(np.abs(values) < VAST)
-    return bool(lone and _roughness(values) < 0.6)
+    return bool(lone and _roughness(values) < 0.45)
 
 
 def _is_one_trace(table: Table) -> bool:

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from atypicality.errors import InputError
-from atypicality.files.formats import FORMATS, SUFFIXES
+from atypicality.files.formats import SUFFIXES, TEXT
 from atypicality.storage import PathLike, check_output, is_stored
 
-_NOT_TEXT = SUFFIXES - set(FORMATS[-1].suffixes.split())
+_NOT_TEXT = SUFFIXES - set(TEXT.suffixes.split())
 
 
 def check_table_output(path: PathLike | None, inputs: Sequence[PathLike]) -> None:

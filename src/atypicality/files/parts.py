@@ -11,7 +11,7 @@ from atypicality.files import limits
 from atypicality.files.assembly import tables_from_grid
 from atypicality.files.content import opened
 from atypicality.files.delimited import read_delimited
-from atypicality.files.formats import format_of
+from atypicality.files.formats import TEXT, format_of
 from atypicality.files.loading import layout_of
 from atypicality.files.options import Options
 from atypicality.files.scores import plainly_scores
@@ -36,7 +36,7 @@ def read_in_parts(name: str, options: Options, choices: Choices) -> Iterator[Sam
             raise Indivisible
         with opened(path, str(path), options.encoding) as content:
             count = min(content.size // PART_BYTES, content.line_count // EXAMINED_ROWS)
-            if count < 2 or format_of(content).read is not read_delimited:
+            if count < 2 or format_of(content) is not TEXT:
                 raise Indivisible
             tables = tables_from_grid(read_delimited(content, options), options, choices, count)
             # Fitting comes after the first part, and has bars of its own.
@@ -50,8 +50,8 @@ def read_in_parts(name: str, options: Options, choices: Choices) -> Iterator[Sam
 
 
 def _separate_rows(table: Table, options: Options, choices: Choices) -> Sample:
-    """An object's replicates, or its values in another layout, may lie in any part."""
-    if choices.object or options.layout not in (None, "rows") or plainly_scores(table):
+    """An object's replicates, or its values in another layout, may lie in any part. So may the highest limit."""
+    if choices.object or choices.below_limit or options.layout not in (None, "rows") or plainly_scores(table):
         raise Indivisible
     if layout_of(table, options) != "rows":
         raise Indivisible

@@ -40,12 +40,16 @@ MENTION, CLEAR_MENTION = (
     re.compile(rf"(?i)(?<![^\W\d_])(?:{_either(*tables)})(?![^\W\d_])")
     for tables in ((_PLAIN, _SHORT, _VAGUE), (_PLAIN, _SHORT))
 )
+NEVER_OBJECTS = frozenset(
+    {"unit", "units", "lod", "loq", "mean", "average", "sd", "stdev", "rsd", "%rsd", "total"}
+)
+"""As the heading of a column, where objects are in columns."""
 
 
 def is_formula(label: str) -> bool:
-    """Such as 'Mean - 4SD' and '3% of mean', which have no other words."""
-    rest, count = MENTION.subn(" ", label)
-    return count > 0 and re.fullmatch(r"(?i)(?:[\W\d_]|\b(?:of|x|n)\b)*", rest) is not None
+    """Such as 'Mean - 4SD', '+4SD' and '3% of mean', which have no other words. 'SD-24' is a name."""
+    rest, count = CLEAR_MENTION.subn(" ", label)
+    return count > label[0].isalpha() and re.fullmatch(r"(?i)(?:[\W\d_]|\b(?:of|x|n)\b)*", rest) is not None
 
 
 def form_of(label: str) -> str:

@@ -61,6 +61,10 @@ class Background:
         score = f"{UNSAVED}{id(recipe.score)}" if callable(recipe.score) else recipe.score
         return f"{score} {recipe.kind} {digest.hexdigest()}"
 
+    def made_any(self, keys: Collection[str]) -> bool:
+        """Whether any of some calibrations was learnt from just these objects."""
+        return any(key.startswith(self._fingerprint) for key in keys)
+
     def calibration(self, design: Design) -> Calibration:
         key = f"{self._fingerprint} {design.n} {design.m} {design.order}"
         if key not in self.calibrations:
@@ -79,13 +83,13 @@ class Background:
     def likelihood_ratios(self, objects: Objects, design: Design, alpha: float) -> FloatArray:
         """Neither proposition covers a mixture, so with a plainly foreign object a case gets 1 at most."""
         objects = self.comparable(objects)
-        ratios = self.calibration(design).likelihood_ratios(objects)
+        ratios = self.calibration(design).likelihood_ratios(objects, alpha)
         if design.m > 1 and some(favourable := ratios > 1):
             single = self.calibration(design._replace(m=1))
 
             def is_foreign(lone: Objects) -> FloatArray:
                 apart = np.asarray(single.test(lone, design.n).pvalue) * design.m <= alpha
-                return apart & (single.likelihood_ratios(lone) < 1)
+                return apart & (single.likelihood_ratios(lone, alpha / design.m) < 1)
 
             mixed = for_each(objects.cases(favourable), design.n, is_foreign).any(axis=1)
             ratios[np.flatnonzero(favourable)[mixed]] = 1

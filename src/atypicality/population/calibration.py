@@ -89,14 +89,17 @@ class Calibration:
             else np.maximum(alone, self.null.pvalues(self.statistics(objects), self.independent))
         )
 
-    def likelihood_ratios(self, objects: Objects) -> FloatArray:
+    def likelihood_ratios(self, objects: Objects, alpha: float) -> FloatArray:
         raw = None
         if self.two_level is not None and isinstance(objects, Measurements):
             raw = self.two_level(objects.rows, self.design.n, self.cut)
         statistics = self.statistics(objects)
         # The weights know only the ways in which these sources differ, and may be blind to another. So past
         # every same-source case, the upper bound falls with the p-value.
-        ceiling = self.weighing.highest * self.null.pvalues(statistics, self.independent) / self.floor
-        return np.minimum(
-            self.weighing(weighing_features(statistics, raw)), np.maximum(ceiling, self.weighing.lowest)
-        )
+        pvalues = self.null.pvalues(statistics, self.independent)
+        ceiling = np.maximum(self.weighing.highest * pvalues / self.floor, self.weighing.lowest)
+        if self.cut != self.design:
+            # They know nothing at all of a difference that only the larger case's own test can see.
+            unseen = (np.asarray(self.test(objects, self.design.n).pvalue) <= alpha) & (pvalues > alpha)
+            ceiling = np.where(unseen, 1, ceiling)
+        return np.minimum(self.weighing(weighing_features(statistics, raw)), ceiling)

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from atypicality.arrays import FloatArray, IntArray
+from atypicality.arrays import IntArray
 from atypicality.methods.material import Material
 from atypicality.methods.measurements import Measurements
 from atypicality.methods.objects import Objects
@@ -37,41 +37,6 @@ class RandomMatch:
     """False when the knowns have no scores against the population, and it is that of its own pairs."""
     questioned: int
     """How many objects of each source were tried."""
-
-
-def unlike(background: Background, case: Material, design: Design) -> str | None:
-    """How the knowns' own scatter lies far outside that of every source, if it does."""
-    n = min(design.n, background.calibration(design).cut.size)
-    if n < 2:
-        return None
-    rng, groups = np.random.default_rng(0), [group for group in background.groups if len(group) >= n]
-    index = np.vstack([splits.runs(g, n, -(-_RUNS // len(groups)), design.order, rng) for g in groups])
-    knowns, whole = case.objects.take(np.arange(design.n)[None]), background.material.objects
-    if isinstance(whole, Measurements) and isinstance(knowns, Measurements):
-        metric = background.calibration(design).pooled.metric
-        assert metric is not None
-
-        def scatter(rows: FloatArray) -> FloatArray:
-            return np.log(np.mean(np.var(rows, axis=1, ddof=1) / metric.scale**2, axis=1) + 1e-30)
-
-        usual, own = (
-            in_blocks(lambda i: scatter(whole.rows[0, i]), index, whole.cells(n)),
-            scatter(knowns.rows),
-        )
-        margin = np.log(4) + 4 * np.ptp(usual) / len(groups)
-    else:
-        usual, own = (_mean_apart(part) for part in (whole.take(index), knowns))
-        margin = 0.5 * np.ptp(usual)
-    if own[0] > usual.max() + margin:
-        return "the known objects vary far more than those of any of its sources"
-    if own[0] < usual.min() - 2 * margin:
-        return "the known objects vary far less than those of any of its sources"
-    return None
-
-
-def _mean_apart(scores: Objects) -> FloatArray:
-    assert isinstance(scores, Scores)
-    return scores.apart().sum(axis=(1, 2)) / (len(scores) * (len(scores) - 1))
 
 
 @dataclass(frozen=True, eq=False)

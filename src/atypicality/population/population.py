@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from copy import copy
 from dataclasses import replace
 from typing import Any, Self
 
@@ -79,11 +80,24 @@ class Population:
             if (note := f"Sources that are exact copies count once: {pairs}.") not in self.data.origin.notes:
                 self.data = replace(self.data, origin=self.data.origin.noting(note))
         self.calibrations: dict[str, Calibration] = {}
+        self.saved: tuple[str, ...] = ()
+        """The keys of the calibrations that it was loaded with."""
         self._prepared: dict[Any, tuple[Background, RowIndex | None]] = {}
 
     def __repr__(self) -> str:
         objects = len(self.data.averaged() if isinstance(self.data, Sample) else self.data)
         return f"Population of {counted(len(self.sources), 'source')} and {counted(objects, 'object')}"
+
+    def narrowed(self, columns: Any, ignore: Any) -> Self:
+        """Without the measurements that a case leaves out. It shares this one's calibrations."""
+        if not (isinstance(self.data, Sample) and self.data.named) or (columns is None and ignore is None):
+            return self
+        data = as_sample(self.data, "population", columns=columns, ignore=ignore)
+        if len(data.measurements) == len(self.data.measurements):
+            return self
+        other = copy(self)
+        other.data, other._prepared = data, {}
+        return other
 
     def prepared(
         self, recipe: Recipe, matched: Sample | None = None, *, replicates: int | None = None
@@ -157,6 +171,7 @@ class Population:
         population = cls.__new__(cls)
         population._take(data, kind)
         population.calibrations.update(calibrations)
+        population.saved = tuple(calibrations)
         return population
 
 

@@ -151,7 +151,7 @@ def _tried(calibration: Calibration) -> Calibration:
         )
     trial = replace(calibration, design=small, cut=small)
     with np.errstate(invalid="raise", divide="raise"):
-        answers = np.append(trial.likelihood_ratios(case), trial.test(case, 2).pvalue or 0)
+        answers = np.append(trial.likelihood_ratios(case, 0.05), trial.test(case, 2).pvalue or 0)
     counts = (*calibration.design[:2], *calibration.cut[:2], calibration.sources)
     if not (answers > 0).all() or answers[1] > 1 or min(map(operator.index, counts)) < 1:
         raise ValueError("a calibration gives no usable answer")

@@ -16,8 +16,10 @@ from atypicality.scores.transforms import without_form
 _OWN, _OTHERS, _SHORTEST = 7, 4, 100
 _KURTOSIS = 2.3, 9
 """Of the slopes. Random ridges have 3, regular waves 1.5, and a few peaks on a baseline far more."""
-_BEYOND_CHANCE = 4.7
-"""Standard errors, for one pair. The best shift of unrelated curves reaches about 2.5."""
+_BEYOND_CHANCE, _USUAL_BY_CHANCE = 4.7, 2.8
+"""Standard errors that the best shift of two unrelated curves hardly ever reaches, and seldom does."""
+_JITTER = 0.015
+"""Of a curve's length."""
 _NO_PLACE = frozenset({"1/cm", "cm-1", "kev", "ev", "ppm", "m/z", "hz", "s", "sec", "min"})
 """Units of an axis that does not run along a surface."""
 _FEWEST_RIDGES = 35
@@ -52,8 +54,9 @@ def register_of(*samples: Sample) -> Register:
     marks = unit not in _NO_PLACE and traces.are_ridged(from_start)
     in_register = len(own) > 1 and np.median(traces.as_they_lie[traces.own]) >= _ALIKE
     if not marks:
-        return Register.JITTERING if not in_register and traces.shifted[traces.own].any() else Register.COMMON
-    if traces.shifted.any():
+        jitter = len(own) > 1 and not in_register and traces.shifted()[traces.own].mean() >= 0.5
+        return Register.JITTERING if jitter else Register.COMMON
+    if traces.shifted(spikeless=True).any():
         # Two marks may well be in register by chance.
         return Register.OTHERS_SHIFTED if in_register and len(own) > 2 else Register.MARKS
     return Register.UNRELATED if len(own) > 1 and traces.share_nothing else Register.COMMON
@@ -84,7 +87,7 @@ class _Traces:
         self.vary = all(slope.std() > 1e-12 for slope in slopes)
         self.slopes = [(slope - slope.mean()) / (slope.std() or 1) for slope in slopes]
         self.pairs = np.triu_indices(len(curves), 1)
-        self.own = self.pairs[1] < own
+        self.count, self.own = own, self.pairs[1] < own
 
     def _correlations(self, curves: Sequence[FloatArray]) -> FloatArray:
         with np.errstate(invalid="ignore", divide="ignore"):
@@ -104,13 +107,30 @@ class _Traces:
         )
         return np.sqrt(np.maximum(2 * lagged @ lagged.T - 1, 1) / self.length)[self.pairs]
 
-    @once
-    def shifted(self) -> BoolArray:
-        """Which pairs agree far better at some shift than as they lie, and than unrelated curves would."""
-        best = np.clip(cross_correlation(self.slopes)[self.pairs], 0, 0.99)
-        bar = _BEYOND_CHANCE + np.log(len(best)) / 3
-        telling = (np.arctanh(best) > bar * self._chance) & (self._chance**-2 > _FEWEST_RIDGES)
-        return telling & (best > self.as_they_lie + _GAIN)
+    def shifted(self, spikeless: bool = False) -> BoolArray:
+        """Which pairs agree far better at some shift than as they lie, and than unrelated curves would.
+
+        Any two curves that have a spike each agree well once the spikes are brought together.
+        """
+        slopes = [s.clip(*np.quantile(s, [0.02, 0.98])) for s in self.slopes] if spikeless else self.slopes
+        if not all(map(np.ptp, slopes)):
+            return np.zeros(len(self.own), bool)
+        best = np.clip(cross_correlation(slopes)[self.pairs], 0, 0.99)
+        evidence = np.arctanh(best) / self._chance * (best > self.as_they_lie + _GAIN)
+        plain = (evidence > _BEYOND_CHANCE + np.log(len(best)) / 3) & (self._chance**-2 > _FEWEST_RIDGES)
+        # Short marks have no such pair, but their pairs may all lean one way.
+        own = evidence[self.own]
+        together = len(own) > 2 and np.median(own) > _USUAL_BY_CHANCE + 2 / np.sqrt(len(own))
+        return plain | (self.own & together)
+
+    @property
+    def _hardly_move(self) -> bool:
+        """Whether the first source's curves fit one another at small shifts, as one instrument's runs do."""
+        first, *spectra = (
+            fft.rfft(slope[: self.length - self.step], 2 * self.length) for slope in self.slopes[: self.count]
+        )
+        lags = np.array([fft.irfft(first * spectrum.conj()).argmax() for spectrum in spectra] or [0])
+        return bool(np.median(np.minimum(lags, 2 * self.length - lags)) < _JITTER * self.length)
 
     @property
     def share_nothing(self) -> bool:
@@ -123,11 +143,11 @@ class _Traces:
         kurtosis = np.median([np.mean(np.square(slope * slope)) for slope in self.slopes])
         if not _KURTOSIS[0] < kurtosis < _KURTOSIS[1]:
             return False
-        # Peaks, however dense, rise from a baseline, about which the lower values crowd.
+        # Peaks, however dense, rise from a baseline, about which the lower values crowd. So may ridges.
         low, lower, upper, high = np.array(
             [np.quantile(curve, [0.05, 0.35, 0.65, 0.95]) for curve in self.levelled]
         ).T
-        if np.median((lower - low) - 0.5 * (high - upper)) < 0:
+        if np.median((lower - low) - 0.5 * (high - upper)) < 0 and self._hardly_move:
             return False
         untilted = [without_form(curve, degree=1) for curve in self.curves]
         return from_start or bool(np.median(self._correlations(untilted)) < _ALIKE)

@@ -162,7 +162,7 @@ class Validation:
             return (
                 "none"
                 if value is None
-                else f"{percent(value.estimate)} ({100 * value.low:.1f}–{100 * value.high:.1f})"
+                else f"{percent(value.estimate)} ({_end(value.low)}–{_end(value.high)})"
             )
 
         rows = [
@@ -208,3 +208,8 @@ class Validation:
 
     def __repr__(self) -> str:
         return f"Validation({self.design_line!r})"
+
+
+def _end(share: float) -> str:
+    """Of an interval, as finely as its estimate is given."""
+    return percent(share).removesuffix("%") if 0.00005 < share < 0.001 else f"{100 * share:.1f}"
