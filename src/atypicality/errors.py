@@ -14,7 +14,7 @@ def check_choice(name: str, value: object, choices: Collection[str]) -> None:
 
 
 def check_probability(name: str, value: float, example: str = "0.05 for 5%") -> None:
-    if not (isinstance(value, Real) and 0 < value < 1):
+    if not (isinstance(value, float | Real) and 0 < value < 1):
         raise InputError(f"{name} must lie between 0 and 1, such as {example}; got {value!r}.")
 
 

@@ -24,7 +24,10 @@ def marks(rng, tool, count, form=0, start=0, starts=None):
 
 
 @pytest.mark.parametrize("n", [2, 3, 7])
-@pytest.mark.parametrize(("form", "start"), [(0, 0), (100 * ALONG**2, 0), (9 * ALONG, 0.5), (9 * ALONG, 700)])
+@pytest.mark.parametrize(
+    ("form", "start"),
+    [(0, 0), (100 * ALONG**2, 0), (9 * ALONG, 0.5), (9 * ALONG, 700), (8 * np.sin(4 * ALONG), 0)],
+)
 def test_marks_of_another_tool_are_not_consistent_whatever_their_form(n, form, start):
     for rng in map(np.random.default_rng, range(4)):
         known, questioned = (marks(rng, ridges(rng), count, form, start) for count in (n, 3))
@@ -94,3 +97,14 @@ def test_two_spikes_do_not_make_marks_of_a_signal():
         frame = pd.DataFrame(rows, columns=0.5 * np.arange(1024))
         result = at.compare(frame[:5], frame[5:], order="random")
         assert (result.material.recipe.slides, result.conclusion) == (False, "different")
+
+
+def test_flatten_takes_off_a_parabola_and_then_a_running_mean():
+    rows = np.random.default_rng(0).normal(size=(5, 100)).cumsum(axis=1)
+    expected = []
+    for row in rows:
+        smooth = rest = row - np.polyval(np.polyfit(range(100), row, 2), range(100))
+        for _ in range(2):
+            smooth = np.convolve(np.pad(smooth, 5, mode="edge"), np.full(11, 1 / 11), "valid")
+        expected.append(rest - smooth)
+    np.testing.assert_allclose(at.screen(rows, transform="flatten").material.rows, expected, atol=1e-9)

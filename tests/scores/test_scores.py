@@ -87,7 +87,6 @@ def test_a_score_function_that_cannot_be_used_is_refused(score, message):
     [
         (["log", "standardize"], stats.zscore(np.log(ROWS), axis=1)),
         ("absorbance", 2 - np.log10(ROWS)),
-        ("flatten", ROWS - [np.polyval(np.polyfit(range(12), row, 2), range(12)) for row in ROWS]),
         ("detrend", ROWS - [np.polyval(np.polyfit(range(12), row, 1), range(12)) for row in ROWS]),
     ],
 )

@@ -42,6 +42,8 @@ class Register(Enum):
 
 def register_of(*samples: Sample) -> Register:
     """By the first source of the first sample, and a few objects of each other source or sample."""
+    if samples[0].axis is None and samples[0].curves is None:
+        return Register.COMMON
     own, others = _sampled(samples)
     curves = own + others
     if len(curves) < 2 or min(map(len, curves)) < _SHORTEST:
@@ -65,7 +67,7 @@ def register_of(*samples: Sample) -> Register:
 def _sampled(samples: Sequence[Sample]) -> tuple[list[FloatArray], list[FloatArray]]:
     own: list[FloatArray] = []
     others: list[FloatArray] = []
-    for sample in samples if samples[0].axis is not None or samples[0].curves is not None else ():
+    for sample in samples:
         # One replicate of each object, since a mean of shifted ones would be a blur.
         rows = range(len(sample)) if sample.objects is None else first_rows(sample.objects).tolist()
         curves, sources = sample.curves or sample.values, sample.sources

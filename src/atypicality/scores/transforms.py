@@ -62,12 +62,21 @@ def without_form(rows: FloatArray, degree: int = 2) -> FloatArray:
     return rest
 
 
-def _levelled(rows: FloatArray, degree: int) -> FloatArray:
-    enough = np.full(len(rows), rows.shape[1] > degree + 1)
+def _detrend(rows: FloatArray) -> FloatArray:
     _require(
-        enough, f"a {'straight' if degree == 1 else 'curved'} baseline would leave nothing of so few points"
+        np.full(len(rows), rows.shape[1] > 2), "a straight baseline would leave nothing of so few points"
     )
-    return without_form(rows, degree)
+    return without_form(rows, degree=1)
+
+
+def _flatten(rows: FloatArray) -> FloatArray:
+    """A narrower window would take more from a short piece of a mark than from the whole, and set them apart."""
+    from scipy.ndimage import uniform_filter1d
+
+    _require(np.full(len(rows), rows.shape[1] >= 30), "flatten needs a profile of at least 30 points")
+    smooth = partial(uniform_filter1d, size=rows.shape[1] // 10 | 1, mode="nearest")
+    levelled = without_form(rows)
+    return levelled - smooth(smooth(levelled))
 
 
 TRANSFORMS: dict[str, Callable[[FloatArray], FloatArray]] = {
@@ -75,8 +84,8 @@ TRANSFORMS: dict[str, Callable[[FloatArray], FloatArray]] = {
     "standardize": _standardize,
     "absorbance": _absorbance,
     "derivative": _derivative,
-    "detrend": partial(_levelled, degree=1),
-    "flatten": partial(_levelled, degree=2),
+    "detrend": _detrend,
+    "flatten": _flatten,
 }
 CELL_BY_CELL = frozenset({"log", "absorbance"})
 """The transforms that keep ties."""
