@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from enum import Enum, auto
+from itertools import groupby
 
 import numpy as np
 from scipy import fft
@@ -49,7 +50,7 @@ def register_of(*samples: Sample) -> Register:
     if len(curves) < 2 or min(map(len, curves)) < _SHORTEST:
         return Register.COMMON
     traces = _Traces(curves, len(own))
-    if not traces.vary:
+    if not traces.vary or traces.as_they_lie.min() >= _ALIKE:
         return Register.COMMON
     axis, unit = samples[0].axis, (samples[0].axis_unit or "").lower()
     from_start = axis is None or 0 <= axis[0] <= 1.01 * (axis[1] - axis[0])
@@ -84,10 +85,17 @@ class _Traces:
     def __init__(self, curves: Sequence[FloatArray], own: int) -> None:
         self.length = min(map(len, curves))
         self.curves, self.step = [curve / (np.abs(curve).max() or 1) for curve in curves], self.length // 100
-        self.levelled = list(map(without_form, self.curves))
-        slopes = [curve[self.step :] - curve[: -self.step] for curve in self.levelled]
-        self.vary = all(slope.std() > 1e-12 for slope in slopes)
-        self.slopes = [(slope - slope.mean()) / (slope.std() or 1) for slope in slopes]
+        self.levelled: list[FloatArray] = []
+        self.slopes: list[FloatArray] = []
+        self.vary = True
+        for _, equally_long in groupby(self.curves, len):
+            levelled = without_form(np.array(list(equally_long)))
+            slopes = levelled[:, self.step :] - levelled[:, : -self.step]
+            slopes -= slopes.mean(axis=1, keepdims=True)
+            spreads = np.sqrt(np.vecdot(slopes, slopes) / slopes.shape[1])
+            self.vary &= bool(spreads.min() > 1e-12)
+            self.levelled += list(levelled)
+            self.slopes += list(slopes / (spreads[:, None] + 1e-300))
         self.pairs = np.triu_indices(len(curves), 1)
         self.count, self.own = own, self.pairs[1] < own
 
