@@ -49,3 +49,12 @@ def test_raw_likelihood_ratios_do_not_hide_a_plain_difference(n, m):
             np.fill_diagonal(logs, np.nan)
             found.append(at.compare_scores(10**logs, range(n), range(n, n + m), "similarity").conclusion)
     assert "consistent" not in conclusions[12] and conclusions[0].count("consistent") > 30
+
+
+@pytest.mark.parametrize("decimals", [4, 5, 6])
+def test_copies_are_still_found_among_rounded_correlations_near_one(decimals):
+    for rng in map(np.random.default_rng, range(20)):
+        rows = np.sin(np.arange(200) / 9) + rng.normal(0, 0.04, (7, 200))
+        rows[-1] += rng.normal(0, 0.5, 200)
+        matrix = np.corrcoef(rows[[0, 1, 2, 3, 0, 1, 2, 3, 4, 5, 6]]).round(decimals)
+        assert at.compare_scores(matrix, range(8), [8, 9, 10], "similarity").n_known == 4

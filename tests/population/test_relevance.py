@@ -87,3 +87,14 @@ def test_a_saved_population_says_when_it_was_calibrated_for_another_transform(tm
         saved = at.Population.load(tmp_path / "p.npz")
         notes = at.compare(stack[0, :2], stack[0, 2:], transform=transform, population=saved).notes
         assert any("calibrated afresh" in note for note in notes) == (transform is None)
+
+
+@pytest.mark.parametrize(
+    "options", [{"score": "correlation"}, {"transform": "standardize"}, {"transform": "log"}]
+)
+def test_units_do_not_matter_where_the_recipe_removes_them(population, options):
+    rows = objects(np.random.default_rng(4), 1, 8)[0]
+    plain, scaled = (
+        at.compare(rows[:5] * k, rows[5:] * k, population=population, **options) for k in (1, 0.01)
+    )
+    assert (scaled.method, scaled.pvalue) == ("population", pytest.approx(plain.pvalue))

@@ -108,3 +108,11 @@ def test_flatten_takes_off_a_parabola_and_then_a_running_mean():
             smooth = np.convolve(np.pad(smooth, 5, mode="edge"), np.full(11, 1 / 11), "valid")
         expected.append(rest - smooth)
     np.testing.assert_allclose(at.screen(rows, transform="flatten").material.rows, expected, atol=1e-9)
+
+
+def test_a_failed_scan_is_named_and_does_not_turn_alignment_off():
+    rng = np.random.default_rng(0)
+    known, questioned = marks(rng, ridges(rng), 5), marks(rng, ridges(rng), 3)
+    questioned.iloc[1] = 0
+    with pytest.raises(at.InputError, match="has no cross-correlation"):
+        at.compare(known, questioned)

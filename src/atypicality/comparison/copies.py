@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from fractions import Fraction
+from math import lcm
 
 import numpy as np
 from scipy import special
@@ -19,7 +20,7 @@ _COARSE = 0.2 / 3.5
 """The chance of a tie in a column whose recorded step is a fifth of its spread."""
 _UNLIKELY_ENOUGH_TO_REFUSE = 1e-5
 _FEWEST_SCORED = 5
-_UNEXPLAINED = 0.02
+_UNEXPLAINED = 0.002
 _NEAREST, _FEW_MARKERS, _MOST_MARKERS = 4, 2, 100_000
 
 
@@ -86,19 +87,29 @@ def _comparable_rows(material: Material) -> FloatArray | None:
 def _are_counts(scores: Objects, distinct: IntArray) -> bool:
     """Whether the nearest objects differ by a marker or two, or by such a share of them: then 0 is as real."""
     assert isinstance(scores, Scores)
-    # Shares that were rounded are no longer exact, but still tie more often than their decimals explain.
-    pairs = scores.take(distinct[None]).apart()[0][np.tri(len(distinct), k=-1, dtype=bool)]
-    if tied := len(pairs) - len(np.unique(pairs)):
-        expected = len(pairs) ** 2 / 2 * recorded_step(pairs[:, None])[0] / (3.5 * pairs.std() + 1e-300)
-        if special.gammainc(tied, expected) < _UNEXPLAINED:
-            return True
+    if _tie_oddly(scores.take(distinct[None]).apart()[0][np.tri(len(distinct), k=-1, dtype=bool)]):
+        return True
     apart = np.unique(scores.apart()[0][np.tri(len(scores), k=-1, dtype=bool)])
     gaps = (apart[1 : 1 + _NEAREST] - apart[0]).tolist()
     shares = [Fraction(gap).limit_denominator(_MOST_MARKERS) for gap in gaps]
     exact = all(abs(share - gap) < 1e-9 * gap for share, gap in zip(shares, gaps, strict=True))
     # A rounded score is an exact share too, of a power of ten.
-    few = _FEW_MARKERS * (5 if any(10**9 % share.denominator for share in shares) else 1)
+    markers = lcm(*(share.denominator for share in shares))
+    few = 5 * _FEW_MARKERS if 10**9 % markers else _FEW_MARKERS * (markers < 1000)
     return exact and all(share.numerator <= few * place for place, share in enumerate(shares, 1))
+
+
+def _tie_oddly(pairs: FloatArray) -> bool:
+    """Shares that were rounded are no longer exact, but still tie more often than their decimals explain."""
+    ordered = np.sort(pairs)
+    if not (tied := np.count_nonzero(ordered[1:] == ordered[:-1])):
+        return False
+    step = recorded_step(pairs[:, None])[0]
+    # Where rounding makes ties, each gap of a few steps is twice as common as they are.
+    near = np.sum(
+        ordered.searchsorted(ordered + 5.5 * step) - ordered.searchsorted(ordered + step / 2, "right")
+    )
+    return bool(special.gammainc(tied, (max(near, 0) + 1) / 10) < _UNEXPLAINED)
 
 
 def _ties(rows: FloatArray, kept: IntArray, n: int, scored: bool) -> Ties:

@@ -19,8 +19,8 @@ from atypicality.sample.score_matrix import ScoreMatrix
 from atypicality.text import listed
 
 _AFRESH = (
-    "The population was saved with calibrations for other measurements, transforms, scores or sources than this "
-    "case has, and was calibrated afresh. If it was validated with --transform or --score, give the same here."
+    "The population was saved with calibrations for other columns, or another order, transform or score, than "
+    "this case has, and was calibrated afresh. If it was validated with --transform or --score, give the same here."
 )
 
 

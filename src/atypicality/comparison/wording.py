@@ -155,6 +155,10 @@ def _ratio_line(result: "Comparison", ratio: float, bounds: Weighing) -> str:
             f" Only some questioned objects stand apart ({listed(failing)}), and neither proposition covers a "
             "mixture. Compare those and the others separately before quoting a ratio."
         )
+    elif ratio == 1 and result.conclusion == "different":
+        words += (
+            " The population's sources have too few objects to weigh the difference that this case shows."
+        )
     return words
 
 

@@ -92,7 +92,11 @@ class Population:
         """Without the measurements that a case leaves out. It shares this one's calibrations."""
         if not (isinstance(self.data, Sample) and self.data.named) or (columns is None and ignore is None):
             return self
-        data = as_sample(self.data, "population", columns=columns, ignore=ignore)
+        try:
+            data = as_sample(self.data, "population", columns=columns, ignore=ignore)
+        except InputError:
+            # The names may be of the case's objects, or of points on its own axis. Matching has the last word.
+            return self
         if len(data.measurements) == len(self.data.measurements):
             return self
         other = copy(self)

@@ -14,7 +14,8 @@ from atypicality.population.splits import Design
 from atypicality.population.statistics import in_blocks
 
 _RUNS = 400
-_OTHER_LEVEL, _OTHER_SCATTER = 5, 3
+_OTHER_LEVEL, _PLAINLY_SMALLER, _OTHER_SCATTER = 5, 20, 3
+_UNITLESS = frozenset({"log", "absorbance", "standardize"})
 _LIKE_CURVES = 100
 """Among more measurements than this, a few may be far off in any new material."""
 
@@ -25,29 +26,31 @@ def unlike(background: Background, case: Material, design: Design) -> str | None
 
 
 def _other_units(background: Background, case: Material, n: int) -> str | None:
-    """Another unit multiplies a measurement's size and its scatter alike. Another source has only its size."""
-    whole = background.material
+    """Another unit multiplies a measurement's size and its scatter alike.
+
+    So does a rare source's excess of one trace. One measurement is therefore enough only if it is far smaller,
+    which is also the way that makes different sources look alike.
+    """
+    whole, recipe = background.material, case.recipe
     if whole.plain is None or case.plain is None or whole.rows is None or case.rows is None:
         return None
-    if whole.rows.shape[1] != whole.plain.shape[1]:
+    parts = [part for part in np.split(case.rows, [n]) if len(part) > 1]
+    keeps_units = recipe.score in (None, "euclidean", "chi2") and _UNITLESS.isdisjoint(recipe.transform)
+    if not keeps_units or (recipe.transform and not parts):
         return None
-    sizes, own = np.abs(source_means(whole.plain, background.groups)), np.abs(case.plain).max(axis=0)
-    smaller = (own > 0) & (_OTHER_LEVEL * own < sizes.min(axis=0))
-    larger = np.abs(case.plain).min(axis=0) > _OTHER_LEVEL * sizes.max(axis=0)
+    sizes, own = np.abs(source_means(whole.plain, background.groups)), np.abs(case.plain)
+    shortfall = sizes.min(axis=0) / np.where(own.any(axis=0), own.max(axis=0), np.inf)
+    smaller, larger = shortfall > _OTHER_LEVEL, own.min(axis=0) > _OTHER_LEVEL * sizes.max(axis=0)
     if not (smaller.any() or larger.any()):
         return None
-    parts = [part for part in np.split(case.rows, [n]) if len(part) > 1]
     if parts:
-        usual = np.median(
-            [whole.rows[g].std(axis=0, ddof=1) for g in background.groups if len(g) > 1], axis=0
-        )
-        scatter = np.max([part.std(axis=0, ddof=1) for part in parts], axis=0)
-        smaller, larger = (
-            smaller & (_OTHER_SCATTER * scatter < usual),
-            larger & (scatter > _OTHER_SCATTER * usual),
-        )
-    count = np.count_nonzero(smaller | larger)
-    if count <= (0 if parts and len(own) <= _LIKE_CURVES else len(own) / 4):
+        spreads = [whole.rows[group].std(axis=0, ddof=1) for group in background.groups if len(group) > 1]
+        usual, scatter = np.median(spreads, axis=0), np.max([p.std(axis=0, ddof=1) for p in parts], axis=0)
+        smaller &= _OTHER_SCATTER * scatter < usual
+        larger &= scatter > _OTHER_SCATTER * usual
+    count, width = np.count_nonzero(smaller | larger), len(smaller)
+    plainly = parts and width <= _LIKE_CURVES and (smaller & (shortfall > _PLAINLY_SMALLER)).any()
+    if count <= width / 4 and not plainly:
         return None
     which = (
         f"measurement {np.argmax(smaller | larger) + 1} is" if count == 1 else f"{count:,} measurements are"

@@ -45,12 +45,12 @@ def register_of(*samples: Sample) -> Register:
     """By the first source of the first sample, and a few objects of each other source or sample."""
     if samples[0].axis is None and samples[0].curves is None:
         return Register.COMMON
-    own, others = _sampled(samples)
+    own, others = (list(filter(_has_detail, curves)) for curves in _sampled(samples))
     curves = own + others
-    if len(curves) < 2 or min(map(len, curves)) < _SHORTEST:
+    if not own or len(curves) < 2 or min(map(len, curves)) < _SHORTEST:
         return Register.COMMON
     traces = _Traces(curves, len(own))
-    if not traces.vary or traces.as_they_lie.min() >= _ALIKE:
+    if traces.as_they_lie.min() >= _ALIKE:
         return Register.COMMON
     axis, unit = samples[0].axis, (samples[0].axis_unit or "").lower()
     from_start = axis is None or 0 <= axis[0] <= 1.01 * (axis[1] - axis[0])
@@ -63,6 +63,11 @@ def register_of(*samples: Sample) -> Register:
         # Two marks may well be in register by chance.
         return Register.OTHERS_SHIFTED if in_register and len(own) > 2 else Register.MARKS
     return Register.UNRELATED if len(own) > 1 and traces.share_nothing else Register.COMMON
+
+
+def _has_detail(curve: FloatArray) -> bool:
+    """A failed scan, which is flat or only tilted, says nothing of the others."""
+    return len(curve) < _SHORTEST or bool(np.abs(np.diff(curve, 3)).max() > 1e-12 * np.abs(curve).max())
 
 
 def _sampled(samples: Sequence[Sample]) -> tuple[list[FloatArray], list[FloatArray]]:
@@ -87,13 +92,11 @@ class _Traces:
         self.curves, self.step = [curve / (np.abs(curve).max() or 1) for curve in curves], self.length // 100
         self.levelled: list[FloatArray] = []
         self.slopes: list[FloatArray] = []
-        self.vary = True
         for _, equally_long in groupby(self.curves, len):
             levelled = without_form(np.array(list(equally_long)))
             slopes = levelled[:, self.step :] - levelled[:, : -self.step]
             slopes -= slopes.mean(axis=1, keepdims=True)
             spreads = np.sqrt(np.vecdot(slopes, slopes) / slopes.shape[1])
-            self.vary &= bool(spreads.min() > 1e-12)
             self.levelled += list(levelled)
             self.slopes += list(slopes / (spreads[:, None] + 1e-300))
         self.pairs = np.triu_indices(len(curves), 1)
