@@ -275,3 +275,12 @@ def test_a_large_case_is_tested_on_one_blas_thread_and_the_users_setting_returns
         at.compare(rows[:35], rows[35:] + 2).to_dict()
         at.screen(rows)
         assert (seen, threads()) == ({1}, {2})
+
+
+@pytest.mark.filterwarnings("error")
+def test_replicates_too_large_to_average_are_refused_without_a_warning():
+    known = pd.DataFrame(
+        {"fragment": [1, 1, 1, 2, 3], "replicate": [1, 2, 3, 1, 1], "x": [1, 1e308, 1e308, 2, 3]}
+    )
+    with pytest.raises(at.InputError, match="largest value"):
+        at.compare(known, pd.DataFrame({"x": [1.5]}))

@@ -122,12 +122,14 @@ class Sample:
         first = self.take(first_rows(self.objects))
         # Averaging the departures from the first replicate keeps equal readings exactly equal.
         values = first.values.astype(float, copy=False)
-        for block in row_blocks(values):
-            sizes, own = counts[block], starts[block]
-            departures = self.values[order[own[0] : own[-1] + sizes[-1]]] - np.repeat(
-                values[block], sizes, axis=0
-            )
-            values[block] += np.add.reduceat(departures, own - own[0]) / sizes[:, None]
+        # Whatever overflows is refused later for its size.
+        with np.errstate(over="ignore", invalid="ignore"):
+            for block in row_blocks(values):
+                sizes, own = counts[block], starts[block]
+                departures = self.values[order[own[0] : own[-1] + sizes[-1]]] - np.repeat(
+                    values[block], sizes, axis=0
+                )
+                values[block] += np.add.reduceat(departures, own - own[0]) / sizes[:, None]
         curves = self.curves
         if curves is not None:
             curves = [_mean_curve([curves[row] for row in rows]) for rows in np.split(order, starts[1:])]
