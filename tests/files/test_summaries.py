@@ -210,3 +210,12 @@ def test_an_object_is_not_dropped_for_its_name_alone(read, label):
     row = (MEAN + [1, -3, 0.5, 2] * SD) * (0.3 if label == "DL-1" else 1.1)
     assert len(read(table((label, row)))) == 11
     assert label in ("Ave", "DL-1") or len(read(table(("Mean", MEAN), (label, row)))) == 11
+
+
+@pytest.mark.parametrize("blank", [" ", "\xa0"])
+def test_a_merged_label_applies_to_replicates_whose_cell_only_looks_empty(read, blank):
+    frame = pd.DataFrame(
+        {"fragment": ["A", blank, "B", blank], "replicate": [1, 2, 1, 2], "x": VALUES[:4, 0]}
+    )
+    assert read(frame.to_csv(index=False)).object_count == 2
+    assert at.compare(frame, pd.DataFrame({"x": [3.1]})).n_known == 2

@@ -130,7 +130,10 @@ def _with_replicates_apart(table: Table) -> Table:
 
 def _filled(table: Table, roles: Roles) -> Table:
     columns = {table.title(column): column for column in roles.labels}
-    gapped = any("" in Coded.of(table.texts[c]).texts for c in roles.labels if c in table.texts)
+    # Tidying a million labels takes time, so without replicates only a plainly empty cell prompts it.
+    gapped = Role.REPLICATE in map(role, columns) or any(
+        "" in Coded.of(table.texts[column]).texts for column in roles.labels if column in table.texts
+    )
     if not (filled := gapped and filled_down({name: table.labels(c) for name, c in columns.items()})):
         return table
     texts = {**table.texts, **{columns[name]: cells for name, cells in filled.items()}}
