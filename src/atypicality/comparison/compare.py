@@ -194,8 +194,8 @@ def _compare(
         remarks += said
         method = method if evidence is None else evidence.background.method(settings.order)
     _check_method(method, material, n, remarks, known)
-    if evidence is None and not (method.is_rule or method.models_scores):
-        material, said = material.on_true_scale()
+    if evidence is None:
+        material, said = material.on_true_scale(method)
         remarks += said
     others = settings.others and tuple(
         m for m in settings.others if m is not method and material.suits(m) and n >= m.minimum_known

@@ -35,9 +35,10 @@ def without_copies(material: Material, n: int) -> tuple[Material, int, tuple[str
     first = np.array([seen.setdefault(r.tobytes(), i) if filled[i] else i for i, r in enumerate(rows + 0.0)])
     if len(seen) == sum(filled) or not np.ptp(rows, axis=0).any():
         return material, n, ()
-    if material.plain is None and _are_counts(material.objects, np.unique(first)):
+    distinct = np.unique(first)
+    if material.plain is None and _are_counts(material.objects, distinct):
         return material, n, ()
-    ties = _ties(rows, np.unique(first), n, material.plain is None)
+    ties = _ties(rows, distinct, n, material.plain is None)
     _refuse_shared(material.names, first, n, ties)
     pairs = [pair for group in np.split(np.arange(len(rows)), [n]) for pair in _copies(group, first, ties)]
     if not pairs:
@@ -87,9 +88,9 @@ def _comparable_rows(material: Material) -> FloatArray | None:
 def _are_counts(scores: Objects, distinct: IntArray) -> bool:
     """Whether the nearest objects differ by a marker or two, or by such a share of them: then 0 is as real."""
     assert isinstance(scores, Scores)
-    if _tie_oddly(scores.take(distinct[None]).apart()[0][np.tri(len(distinct), k=-1, dtype=bool)]):
+    if _tie_oddly(_pairs_apart(scores.take(distinct[None]))):
         return True
-    apart = np.unique(scores.apart()[0][np.tri(len(scores), k=-1, dtype=bool)])
+    apart = np.unique(_pairs_apart(scores))
     gaps = (apart[1 : 1 + _NEAREST] - apart[0]).tolist()
     shares = [Fraction(gap).limit_denominator(_MOST_MARKERS) for gap in gaps]
     exact = all(abs(share - gap) < 1e-9 * gap for share, gap in zip(shares, gaps, strict=True))
@@ -97,6 +98,10 @@ def _are_counts(scores: Objects, distinct: IntArray) -> bool:
     markers = lcm(*(share.denominator for share in shares))
     few = 5 * _FEW_MARKERS if 10**9 % markers else _FEW_MARKERS * (markers < 1000)
     return exact and all(share.numerator <= few * place for place, share in enumerate(shares, 1))
+
+
+def _pairs_apart(scores: Scores) -> FloatArray:
+    return scores.apart()[0][np.tri(len(scores), k=-1, dtype=bool)]
 
 
 def _tie_oddly(pairs: FloatArray) -> bool:

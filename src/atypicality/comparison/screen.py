@@ -173,7 +173,7 @@ def screen(
             " ".join([f"Screening by {method} needs at least {needed}; got {len(distinct)}.", *copies])
         )
     distinct.check_suits(test)
-    distinct, on_scale = (distinct, ()) if test.models_scores else distinct.on_true_scale()
+    distinct, on_scale = distinct.on_true_scale(test)
     with distinct.steadily():
         pvalues = (
             _peeled(distinct.objects, alpha)

@@ -27,14 +27,17 @@ def computed_rows(table: Table, column: int) -> dict[int, str]:
         return {}
     numbers = table.numbers[start:, _measured(table, start + int(plain.argmax()))]
     rows: dict[int, str] = {}
-    for label, kind in kinds.items():
-        own = [row for row, cell in enumerate(cells) if cell == label]
+    places: dict[str, list[int]] = {}
+    for row in np.flatnonzero(~plain).tolist():
+        places.setdefault(cells[row], []).append(row)
+    for label, own in places.items():
+        kind = str(kinds[label])
         clear = bool(len(own) == 1 and plain[: own[0]].any() and CLEAR_MENTION.search(label))
         if not clear and _may_name_an_object(label, ()):
             continue
         # A label that recurs is a category, unless it is a summary every time.
         if all(
-            any(_is_summary(numbers[row], numbers[body], str(kind), clear) for body in _bodies(plain, row))
+            any(_is_summary(numbers[row], numbers[body], kind, clear) for body in _bodies(plain, row))
             for row in own
         ):
             rows |= {start + row: label for row in own}

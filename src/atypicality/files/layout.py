@@ -12,7 +12,7 @@ from atypicality.sample.table import Table
 from atypicality.sample.vocabulary import are_elements, is_saved_index, role, words
 
 EXAMINED_ROWS, EXAMINED_COLUMNS = 20_000, 40
-SMOOTH, VERY_SMOOTH = 0.25, 0.02
+NOISY_CURVE, SMOOTH, VERY_SMOOTH = 0.45, 0.25, 0.02
 """Roughness below which a column is like a curve. That of 20 independent objects is 1 ± 0.2."""
 
 
@@ -26,9 +26,10 @@ def find_layout(table: Table, among_many: bool) -> str:
     layout = _by_axis(table, lead) if len(table) >= FEWEST_POINTS else "rows"
     if layout != "columns" and _may_be_one_curve(table):
         layout = "columns" if among_many else None if len(table) >= 50 else layout
-    if _is_one_trace(table):
+    roughness = _lone_roughness(table)
+    if roughness < SMOOTH and _has_smooth_slopes(table.numbers[:EXAMINED_ROWS, 0]):
         layout = "columns" if among_many else None
-    elif among_many and _may_be_one_trace(table):
+    elif among_many and roughness < NOISY_CURVE:
         layout = None
     if layout is None:
         raise InputError(
@@ -45,21 +46,17 @@ def _may_be_one_curve(table: Table) -> bool:
     return not table.named or names_position(table.header[0])
 
 
-def _may_be_one_trace(table: Table) -> bool:
-    """A long, lone column whose neighbouring values are alike, as those of a noisy spectrum are."""
+def _lone_roughness(table: Table) -> float:
+    """Of a long column that is the whole table, and so may be one trace; infinite for any other table."""
     values = table.numbers[:EXAMINED_ROWS, 0]
     lone = len(table.header) == 1 and len(table) >= 100 and np.all(np.abs(values) < VAST)
-    return bool(lone and _roughness(values) < 0.45)
+    return _roughness(values) if lone else np.inf
 
 
-def _is_one_trace(table: Table) -> bool:
-    """Its very slopes are smooth, as those of sorted, clustered or drifting objects are not."""
-    values = table.numbers[:EXAMINED_ROWS, 0]
-    return _may_be_one_trace(table) and bool(
-        np.ptp(np.sign(np.diff(values))) == 2
-        and _roughness(values) < SMOOTH
-        and _roughness(np.diff(values)) < 0.6
-    )
+def _has_smooth_slopes(values: FloatArray) -> bool:
+    """As a trace has, and sorted, clustered or drifting objects have not."""
+    slopes = np.diff(values)
+    return bool(np.ptp(np.sign(slopes)) == 2 and _roughness(slopes) < 0.6)
 
 
 def leading_column(table: Table) -> int:

@@ -30,6 +30,9 @@ PART_BYTES = 1 << 23
 
 def read_in_parts(name: str, options: Options, choices: Choices) -> Iterator[Sample]:
     """Raises `Indivisible` for whatever only the whole file can settle, its errors included."""
+    # An object's replicates, or its values in another layout, may lie in any part. So may the highest limit.
+    if choices.object or choices.below_limit or options.layout not in (None, "rows"):
+        raise Indivisible
     path = Path(name)
     try:
         if not (path.is_file() and 2 * PART_BYTES <= path.stat().st_size <= limits.BYTES):
@@ -50,10 +53,7 @@ def read_in_parts(name: str, options: Options, choices: Choices) -> Iterator[Sam
 
 
 def _separate_rows(table: Table, options: Options, choices: Choices) -> Sample:
-    """An object's replicates, or its values in another layout, may lie in any part. So may the highest limit."""
-    if choices.object or choices.below_limit or options.layout not in (None, "rows") or plainly_scores(table):
-        raise Indivisible
-    if layout_of(table, options) != "rows":
+    if plainly_scores(table) or layout_of(table, options) != "rows":
         raise Indivisible
     sample = sample_from_table(table, choices)
     if sample.objects is not None or having(sample.labels, Role.REPLICATE):

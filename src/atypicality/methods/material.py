@@ -187,9 +187,11 @@ class Material:
         rows = self.curves or list(self.rows)
         return pairwise.score_matrix(rows, self.names, self.recipe.score, self.recipe.kind, first)
 
-    def on_true_scale(self) -> tuple[Self, tuple[str, ...]]:
+    def on_true_scale(self, method: Method) -> tuple[Self, tuple[str, ...]]:
         """With squared distances taken as such, and a note if so. A population needs none of this: it calibrates."""
-        if not (self.is_scored and isinstance(scores := self.objects, Scores) and scores.look_squared()):
+        if method.is_rule or method.models_scores or not self.is_scored:
+            return self, ()
+        if not (isinstance(scores := self.objects, Scores) and scores.look_squared()):
             return self, ()
         note = "The distances are squares of Euclidean ones, as 1 − r and cosine distances are, and were taken as such."
         return replace(self, ready=replace(scores, squared=True)), (note,)

@@ -41,12 +41,16 @@ class Measurements(Objects):
         if steps is not None and least_steps is not None:
             steps = np.maximum(steps, least_steps)
         plain = cls(rows[None], count, steps)
-        if not is_smooth(plain.points[0]):
+        if not plain.are_smooth():
             return plain
         values = _with_differences(rows)
         if steps is not None or resolution(values[:, count:]) is not None:
             steps = _with_steps_of_differences(np.maximum(recorded_step(rows), 0 if steps is None else steps))
         return cls(values[None], count, steps)
+
+    def are_smooth(self) -> bool:
+        """Whether the first case's rows are smooth curves."""
+        return self.count >= SMOOTH_FROM_COLUMNS and _smooth(self.points[0])
 
     def steps_from(self, steps: FloatArray) -> FloatArray:
         """Of all of `values`, from those of the measurements."""
@@ -149,10 +153,8 @@ def _with_steps_of_differences(steps: FloatArray) -> FloatArray:
     return np.concatenate([steps, np.hypot(steps[1:], steps[:-1])])
 
 
-def is_smooth(points: FloatArray) -> bool:
-    """Whether neighbouring columns, each of mean square 1, are far more alike than distant ones."""
-    if points.shape[1] < SMOOTH_FROM_COLUMNS:
-        return False
+def _smooth(points: FloatArray) -> bool:
+    """Whether neighbouring columns are far more alike than distant ones."""
 
     def unlikeness(lag: int) -> float:
         sums = np.einsum("ij,ij->j", points[:, lag:], points[:, :-lag])

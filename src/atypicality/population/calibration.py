@@ -68,14 +68,17 @@ class Calibration:
         pvalues = self.null.pvalues(statistics, self.independent)
         if self.cut == self.design or n < 2:
             return Outcome(statistics, pvalues)
+        bonferroni = self._with_own_test(pvalues, objects, n)
+        return Outcome(-np.log10(bonferroni), np.minimum(bonferroni, 1))
+
+    def _with_own_test(self, pvalues: FloatArray, objects: Objects, n: int) -> FloatArray:
         # Small sources cannot show what a larger case's own scatter is worth, so its own test keeps at least
         # half the say, and nearly all of it where the population tells sources apart poorly.
         alone = np.asarray(rotation.test(objects, n).pvalue)
         if self.may_drift:
             alone = np.maximum(alone, drift_pvalues(objects, n))
         say = max(self.power**2 / 2, 1e-3)
-        bonferroni = np.minimum(pvalues / say, alone / (1 - say))
-        return Outcome(-np.log10(bonferroni), np.minimum(bonferroni, 1))
+        return np.minimum(pvalues / say, alone / (1 - say))
 
     def unexcused(self, objects: Objects, n: int) -> FloatArray:
         """The p-value if only the drift that was measured is allowed for. `test` allows for more."""
@@ -98,8 +101,8 @@ class Calibration:
         # every same-source case, the upper bound falls with the p-value.
         pvalues = self.null.pvalues(statistics, self.independent)
         ceiling = np.maximum(self.weighing.highest * pvalues / self.floor, self.weighing.lowest)
-        if self.cut != self.design:
+        if self.cut != self.design and self.design.n > 1:
             # They know nothing at all of a difference that only the larger case's own test can see.
-            unseen = (np.asarray(self.test(objects, self.design.n).pvalue) <= alpha) & (pvalues > alpha)
+            unseen = (self._with_own_test(pvalues, objects, self.design.n) <= alpha) & (pvalues > alpha)
             ceiling = np.where(unseen, 1, ceiling)
         return np.minimum(self.weighing(weighing_features(statistics, raw)), ceiling)

@@ -89,7 +89,7 @@ class _Traces:
 
     def __init__(self, curves: Sequence[FloatArray], own: int) -> None:
         self.length = min(map(len, curves))
-        self.curves, self.step = [curve / (np.abs(curve).max() or 1) for curve in curves], self.length // 100
+        self.curves, self.step = [curve / np.abs(curve).max() for curve in curves], self.length // 100
         self.levelled: list[FloatArray] = []
         self.slopes: list[FloatArray] = []
         for _, equally_long in groupby(self.curves, len):
@@ -162,8 +162,10 @@ class _Traces:
         ).T
         if np.median((lower - low) - 0.5 * (high - upper)) < 0 and self._hardly_move:
             return False
+        if from_start:
+            return True
         untilted = [without_form(curve, degree=1) for curve in self.curves]
-        return from_start or bool(np.median(self._correlations(untilted)) < _ALIKE)
+        return bool(np.median(self._correlations(untilted)) < _ALIKE)
 
 
 def have_form(sample: Sample) -> bool:

@@ -9,7 +9,7 @@ from scipy import fft
 from atypicality.arrays import FloatArray
 from atypicality.errors import InputError
 from atypicality.methods.material import Material, Recipe
-from atypicality.methods.measurements import Measurements, is_smooth
+from atypicality.methods.measurements import Measurements
 from atypicality.methods.resolution import RELATIVE_NOISE
 from atypicality.once import once
 from atypicality.sample.intake import as_sample
@@ -54,7 +54,7 @@ def from_pilot(pilots: Sequence[Any], recipe: Recipe) -> NormalSource:
             f"Left out for not varying within the pilot: {counted(int((~varies).sum()), 'measurement')}."
         )
     standardised, rounding = residuals[:, varies] / spreads[varies], None
-    scatter = _Scatter(standardised, dof, is_smooth(standardised / standardised.std(axis=0)))
+    scatter = _Scatter(standardised, dof)
     if len(groups) == 1:
         direction = np.ones(varies.sum())
         notes.append("The other source is higher by the shift in every measurement.")
@@ -87,10 +87,14 @@ class _Scatter:
     would hide a narrow difference, and would average away under a broad one.
     """
 
-    def __init__(self, standardised: FloatArray, dof: int, smooth: bool) -> None:
-        self.dof, self.smooth = dof, smooth
-        self.rows = self._turned(standardised) / np.sqrt(dof)
-        self.variances = (self.rows**2).sum(axis=0)
+    def __init__(self, standardised: FloatArray, dof: int) -> None:
+        self.dof, self.smooth = (
+            dof,
+            Measurements(standardised[None], standardised.shape[1], None).are_smooth(),
+        )
+        rows = self._turned(standardised) / np.sqrt(dof)
+        self.variances = (rows**2).sum(axis=0)
+        _, self.lengths, self.axes = np.linalg.svd(rows, full_matrices=False)
 
     def _turned(self, values: FloatArray, back: bool = False) -> FloatArray:
         return (fft.idct if back else fft.dct)(values, norm="ortho") if self.smooth else values
@@ -111,15 +115,14 @@ class _Scatter:
         """The share of the correlations that leaves their mean square the source's, not the few rows'."""
         own = self.variances @ self.variances
         chance = (self.variances.sum() ** 2 - own) / self.dof
-        found = np.sum(np.linalg.svd(self.rows, compute_uv=False) ** 4) - own
+        found = np.sum(self.lengths**4) - own
         if len(self.variances) == 1 or found <= chance:
             return 0.0
         return min(float(np.sqrt((1 - chance / found) * self.dof / (self.dof - 1))), 1)
 
     def loadings(self) -> FloatArray:
-        _, lengths, axes = np.linalg.svd(self.rows, full_matrices=False)
         count = self.dof * (len(self.variances) > 1)
-        return self._turned(np.sqrt(self._kept) * lengths[:count, None] * axes[:count], back=True)
+        return self._turned(np.sqrt(self._kept) * self.lengths[:count, None] * self.axes[:count], back=True)
 
     def waves(self) -> FloatArray | None:
         return np.sqrt((1 - self._kept) * self.variances) if self.smooth else None
